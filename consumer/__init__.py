@@ -1,0 +1,1 @@
+"""Kafka: fetching, delivery, health and metrics."""

@@ -1,0 +1,1 @@
+"""Texts in, scores and SHAP terms out, on ONNX Runtime."""

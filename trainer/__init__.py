@@ -1,0 +1,1 @@
+"""Labelled reviews in, a validated bundle out. The only home of torch."""
