@@ -1,0 +1,57 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    if name is not None:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise click.BadParameter(f"{name!r} is not an encoding; try utf-8 or cp1252") from None
+    return name
+
+
+bundle_option = click.option(
+    "--bundle",
+    default="starter",
+    show_default=True,
+    metavar="NAME",
+    help="The models: a folder, a Hugging Face repository or 'starter'.",
+)
+device_option = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    default="cpu",
+    show_default=True,
+    help="Where the models run.",
+)
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_known_encoding,
+    help="The file's encoding, if it is not UTF-8, UTF-16 or a Windows-1254 table.",
+)
+file_argument = click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+)
+output_path = click.Path(dir_okay=False, path_type=Path)
+
+
+def field_options(command: _Command) -> _Command:
+    """`--text-field`, `--id-field` and `--product-field`, for a file."""
+    options = (
+        ("--product-field", "product_id", "The column of the product's id."),
+        ("--id-field", "review_id", "The column of the review's id."),
+        ("--text-field", None, "The column of the text, if its name is not a usual one."),
+    )
+    for flag, default, about in options:
+        option = click.option(flag, default=default, show_default=True, metavar="NAME", help=about)
+        command = option(command)
+    return command

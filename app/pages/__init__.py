@@ -1,0 +1,1 @@
+"""What people look at: the terminal views and every HTML page."""
