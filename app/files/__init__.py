@@ -1,0 +1,1 @@
+"""Review files: the one reader, and the writers of scored files."""

@@ -1,0 +1,33 @@
+"""Whether a text is clearly in a language that a bundle lacks."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from reviewlens.modelkit.words import Word
+
+# The likeliest language alone would reject many short Turkish reviews, so a text is
+# unsupported only when the bundle's languages are all but ruled out.
+_RULED_OUT = 0.001
+_NOT_LANGUAGE = "zxx"
+# The verdict has settled long before this, and the identifier's time grows with the length.
+_WORDS_READ = 60
+
+
+@cache
+def identifier() -> LanguageIdentifier:
+    """The language model, loaded once for the process."""
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def detect_language(words: Sequence[Word], supported: Sequence[str]) -> str:
+    """The likeliest of `supported`, unless the words are clearly in another language."""
+    sample = " ".join([word for word, _ in words[:_WORDS_READ]])
+    likeliest, _ = identifier().classify(sample)
+    if likeliest in supported:
+        return str(likeliest)
+    odds = dict(identifier().rank(sample))
+    if likeliest != _NOT_LANGUAGE and sum(odds[code] for code in supported) < _RULED_OUT:
+        return str(likeliest)
+    return max(supported, key=odds.__getitem__)

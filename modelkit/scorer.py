@@ -1,0 +1,172 @@
+"""Texts in, results out."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from os import PathLike
+from typing import Self
+
+import numpy as np
+
+from reviewlens.modelkit.batching import Batcher
+from reviewlens.modelkit.bundle import Bundle, BundleError, Device, graph_file
+from reviewlens.modelkit.judging import Judge, Passage
+from reviewlens.modelkit.language import detect_language, identifier
+from reviewlens.modelkit.network import Network
+from reviewlens.modelkit.shapley import GAMES, Game
+from reviewlens.modelkit.verdicts import Floats, evidence
+from reviewlens.modelkit.windows import Window, Windowing
+from reviewlens.modelkit.words import split_words, word_starts
+from reviewlens.schemas.events import ModelId
+from reviewlens.schemas.results import Result
+from reviewlens.schemas.reviews import checked_text
+
+_NO_TEXT = Result(status="no_text", language=None, usefulness=None, complexity=None)
+# Enough texts to find batch mates of like length, and few enough to keep memory flat.
+_CHUNK = 2048
+# In log-odds. Another CPU's rounding or fp16 stays well inside it; wrong arithmetic does not.
+_PROBE_TOLERANCE = 0.75
+
+
+class Scorer:
+    """Scores and explains texts with one bundle. Safe to share between threads and tasks."""
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        device: Device = "cpu",
+        threads: int | None = None,
+        batch_size: int = 256,
+        batch_wait_ms: float = 2.0,
+    ) -> None:
+        if batch_size < 1 or batch_wait_ms < 0:
+            raise ValueError("batch_size must be positive, and batch_wait_ms not negative")
+        self.manifest = manifest = bundle.manifest
+        self.model = ModelId(name=manifest.name, version=manifest.version)
+        self.windowing = Windowing(manifest.architecture, bundle.tokenizers())
+        self.network = Network(
+            bundle.folder / graph_file(device), manifest.architecture, device, threads
+        )
+        self.game = Game(self.network, manifest.calibration)
+        [base_values] = self.game.payoffs([[]]).tolist()
+        self._judge = Judge(manifest, dict(zip(GAMES, base_values, strict=True)))
+        self._batcher = Batcher(self.score, batch_size, batch_wait_ms / 1000)
+
+    @classmethod
+    def load(
+        cls,
+        bundle: str | PathLike[str] = "starter",
+        *,
+        device: Device = "cpu",
+        threads: int | None = None,
+        batch_size: int = 256,
+        batch_wait_ms: float = 2.0,
+    ) -> Self:
+        """Load `starter`, a folder or a Hugging Face repository, and check that it works here.
+
+        `threads` defaults to the cores that the process may use. `batch_size` and
+        `batch_wait_ms` bound the micro-batches that `ascore` callers share.
+        """
+        scorer = cls(Bundle.open(bundle), device, threads, batch_size, batch_wait_ms)
+        if not scorer._passes_probes():
+            scorer.close()
+            raise BundleError(
+                f"the bundle {bundle} gives wrong scores for its own test texts on this {device}: "
+                "its manifest was altered, or the hardware or ONNX Runtime computes it wrongly"
+            )
+        identifier()
+        return scorer
+
+    def score(
+        self,
+        texts: Iterable[str | None],
+        terms: int | None = 5,
+        *,
+        shapley: Callable[[Window], Floats] | None = None,
+    ) -> list[Result]:
+        """A result for each text, in order, with its `terms` weightiest words, or None for all.
+
+        `shapley` replaces the bundle's one-pass estimates with values computed another way.
+        """
+        if terms is not None and terms < 0:
+            raise ValueError("terms must be None or at least 0")
+        checked = _checked(texts)
+        return [
+            result
+            for start in range(0, len(checked), _CHUNK)
+            for result in self._score(checked[start : start + _CHUNK], terms, shapley)
+        ]
+
+    def submit(self, texts: Iterable[str | None]) -> Future[list[Result]]:
+        """`score` off the calling thread, in a micro-batch shared with other callers."""
+        # Checked here, so that a bad text fails its own caller and not its batch mates.
+        return self._batcher.submit(_checked(texts))
+
+    async def ascore_many(self, texts: Iterable[str | None]) -> list[Result]:
+        """`score` without blocking the event loop."""
+        return await asyncio.wrap_future(self.submit(texts))
+
+    async def ascore(self, text: str | None) -> Result:
+        """One text's result. Concurrent callers share micro-batches."""
+        [result] = await self.ascore_many([text])
+        return result
+
+    def close(self) -> None:
+        """Finish what was submitted, then stop the threads."""
+        self._batcher.close()
+        self.network.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _score(
+        self,
+        texts: Sequence[str | None],
+        terms: int | None,
+        shapley: Callable[[Window], Floats] | None,
+    ) -> list[Result]:
+        read = [self._read(text) for text in texts]
+        passages = [item for item in read if isinstance(item, Passage)]
+        scored: list[Result] = []
+        if windows := [window for passage in passages for window in passage.windows]:
+            outputs = self.network.run(windows)
+            scored = self._judge.results(
+                passages,
+                outputs,
+                (lambda at: shapley(windows[at])) if shapley else outputs.shares.__getitem__,
+                terms,
+            )
+        judged = iter(scored)
+        return [next(judged) if isinstance(item, Passage) else item for item in read]
+
+    def _read(self, text: str | None) -> Passage | Result:
+        if text is None or not text.strip():
+            return _NO_TEXT
+        words = split_words(text)
+        language = detect_language(words, self.manifest.languages)
+        if language not in self.manifest.languages:
+            return Result(
+                status="unsupported_language", language=language, usefulness=None, complexity=None
+            )
+        return Passage(language, words, word_starts(text, words), self.windowing.of_words(words))
+
+    def _passes_probes(self) -> bool:
+        probes = self.manifest.probes
+        logits = self.network.run([self.windowing.of_text(p.text)[0] for p in probes]).logits
+        return all(
+            np.allclose(
+                evidence(logits[task]),
+                evidence(np.array([probe.logits[task] for probe in probes])),
+                atol=_PROBE_TOLERANCE,
+            )
+            for task in self.manifest.calibration
+        )
+
+
+def _checked(texts: Iterable[str | None]) -> list[str | None]:
+    if isinstance(texts, str | bytes):
+        raise TypeError("expected a list of texts; for one text, pass [text]")
+    return [checked_text(text) for text in texts]
