@@ -49,6 +49,8 @@ class HeadSpec(Strict):
     fusion: Literal["concat", "weighted_sum", "attention"] = "concat"
     gru: int = Field(default=0, ge=0)
     """Units in each direction of a BiGRU over the first encoder's states; 0 for none."""
+    readout: Literal["last", "max"] = "last"
+    """What stands for the BiGRU's states: each direction's last, or each unit's largest."""
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
 

@@ -1,0 +1,99 @@
+"""Labelled reviews, from one file or from a folder of training, validation and test files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from reviewlens.files.reading import read_reviews, shown_name
+from reviewlens.modelkit.words import fold
+from reviewlens.schemas.reviews import BadReviewError, Review
+from reviewlens.trainer.corpus import LABELS, Corpus, DataError, Example
+
+_GROUP_COLUMNS = ("language", "source")
+_USUAL_VALUES = {
+    "usefulness": {"0": "useless", "false": "useless", "no": "useless"}
+    | {"1": "useful", "true": "useful", "yes": "useful"}
+}
+_SHOWN_LENGTH = 30
+
+
+@dataclass(frozen=True)
+class LabelledFiles:
+    """How a user's files name their columns and write their labels."""
+
+    text_field: str | None = None
+    label_fields: Mapping[str, str] = field(
+        default_factory=lambda: {output: output for output in LABELS} | {"usefulness": "useful"}
+    )
+    """The column of each key of `LABELS`."""
+    label_values: Mapping[str, str] = field(default_factory=dict)
+    """A value as the files write it, and the label that it stands for."""
+    encoding: str | None = None
+
+    def corpus(self, path: Path) -> Corpus:
+        """A folder's `train`, `validation`, `test` and any `unlabelled` file, or one file split."""
+        if not path.is_dir():
+            return Corpus.split(self.examples(path))
+        parts = [self.examples(_part(path, name)) for name in ("train", "validation", "test")]
+        spare = self.examples(_part(path, "unlabelled")) if _named(path, "unlabelled") else []
+        return Corpus(
+            *([example for example in part if example.labels] for part in parts),
+            unlabelled=[replace(example, labels={}) for example in spare]
+            + [example for example in parts[0] if not example.labels],
+        )
+
+    def examples(self, path: Path) -> list[Example]:
+        """Every review of a file that has a text. A bad row or label raises `DataError`."""
+        meanings = {output: self._meanings(output) for output in self.label_fields}
+        keep = (*self.label_fields.values(), *_GROUP_COLUMNS)
+        examples = []
+        for row in read_reviews(
+            path, text_field=self.text_field, keep=keep, encoding=self.encoding
+        ):
+            try:
+                if isinstance(row.review, BadReviewError):
+                    raise row.review
+                if row.review.text and row.review.text.strip():
+                    examples.append(self._example(row.review, meanings))
+            except (BadReviewError, DataError) as error:
+                raise DataError(f"{shown_name(path)}, row {row.number}: {error}") from None
+        return examples
+
+    def _meanings(self, output: str) -> dict[str, int]:
+        labels = LABELS[output]
+        given = {**dict(zip(labels, labels, strict=True)), **_USUAL_VALUES.get(output, {})}
+        pairs = [*given.items(), *self.label_values.items()]
+        return {_plain(value): labels.index(label) for value, label in pairs if label in labels}
+
+    def _example(self, review: Review, meanings: Mapping[str, Mapping[str, int]]) -> Example:
+        labels = {}
+        for output, column in self.label_fields.items():
+            if not (value := _plain(review.extra.get(column))):
+                continue
+            if value not in meanings[output]:
+                raise DataError(
+                    f"{value[:_SHOWN_LENGTH]!r} in {column!r} is not one of "
+                    f"{', '.join(LABELS[output])}; say what it means with --label VALUE=LABEL"
+                )
+            labels[output] = meanings[output][value]
+        groups = [f"{name}={value}" for name in _GROUP_COLUMNS if (value := review.extra.get(name))]
+        return Example(review.text or "", labels, tuple(groups))
+
+
+def _plain(value: object) -> str:
+    """One spelling for `Not stated` and `not_stated`, and for a spreadsheet's `1.0` and `1`."""
+    text = "" if value is None else fold(str(value))
+    return "_".join(text.split()).removesuffix(".0")
+
+
+def _named(folder: Path, name: str) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.name.lower().startswith(f"{name}."))
+
+
+def _part(folder: Path, name: str) -> Path:
+    if len(paths := _named(folder, name)) != 1:
+        raise DataError(
+            f"{folder} needs one {name} file, such as {name}.jsonl, and has {len(paths)}; "
+            "or give --data a single file, which is then split"
+        )
+    return paths[0]

@@ -1,0 +1,27 @@
+"""The bar that every model has to clear: TF-IDF with logistic regression."""
+
+from collections.abc import Sequence
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
+
+from reviewlens.modelkit.verdicts import Floats
+from reviewlens.trainer.corpus import Example, duplicate_key, labelled
+from reviewlens.trainer.measures import labels_of
+
+
+def tfidf_probabilities(train: Sequence[Example], texts: Sequence[str], output: str) -> Floats:
+    """A row for each text and a column for each label in `train`, from word and character n-grams."""
+    examples = labelled(train, output)
+    shared = {"preprocessor": duplicate_key, "sublinear_tf": True, "min_df": 2}
+    pipeline = make_pipeline(
+        make_union(
+            TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", **shared),
+            TfidfVectorizer(ngram_range=(2, 5), analyzer="char_wb", **shared),
+        ),
+        LogisticRegression(C=4, class_weight="balanced", max_iter=1000),
+    )
+    pipeline.fit([example.text for example in examples], labels_of(examples, output))
+    probabilities: Floats = pipeline.predict_proba(texts)
+    return probabilities

@@ -1,0 +1,106 @@
+"""Labelled reviews, and their division into training, validation and test sets."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+
+from reviewlens.modelkit.words import fold, split_words
+from reviewlens.schemas.errors import ReviewlensError
+from reviewlens.schemas.results import APPRAISALS, COMPLEXITY_LABELS, USEFULNESS_LABELS
+
+# The model's outputs: the two tasks, and the appraisal that goes with a stated complexity.
+LABELS: dict[str, tuple[str, ...]] = {
+    "usefulness": USEFULNESS_LABELS,
+    "complexity": COMPLEXITY_LABELS,
+    "appraisal": APPRAISALS,
+}
+MIN_EXAMPLES = 10
+_HELD_OUT_PERCENT = 15
+
+
+class DataError(ReviewlensError):
+    """The labelled reviews cannot make or judge a model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A review's text and what is known about it."""
+
+    text: str
+    labels: Mapping[str, int] = field(default_factory=dict)
+    """For each output that has a label, its index in `LABELS`."""
+    groups: tuple[str, ...] = ()
+    """The subsets that figures are also given for, such as `language=tr`."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Weights are fitted on `train` and chosen on `validation`; `test` only judges them."""
+
+    train: Sequence[Example]
+    validation: Sequence[Example]
+    test: Sequence[Example]
+    unlabelled: Sequence[Example] = ()
+
+    @classmethod
+    def split(cls, examples: Iterable[Example]) -> "Corpus":
+        """Divide by a hash of the text. Repeats stay together, and a review stays in its set when
+        the file grows, so an older bundle is never judged on what it was trained on."""
+        parts: tuple[list[Example], ...] = ([], [], [], [])
+        train, validation, test, unlabelled = parts
+        for example in examples:
+            digest = hashlib.sha256(duplicate_key(example.text).encode()).digest()
+            lot = int.from_bytes(digest[:8]) % 100 // _HELD_OUT_PERCENT
+            if example.labels:
+                {0: test, 1: validation}.get(lot, train).append(example)
+            elif lot:
+                unlabelled.append(example)
+        return cls(*parts)
+
+    @property
+    def known_texts(self) -> list[str]:
+        """Every text that training may look at."""
+        return [example.text for example in (*self.train, *self.validation, *self.unlabelled)]
+
+    @property
+    def outputs(self) -> list[str]:
+        """The keys of `LABELS` that the training set has labels for."""
+        return [name for name in LABELS if any(name in e.labels for e in self.train)]
+
+    def checksum(self) -> str:
+        """A SHA-256 of every text and label, whatever the format of their files."""
+        digest = hashlib.sha256()
+        for part in (self.train, self.validation, self.test, self.unlabelled):
+            digest.update(json.dumps([astuple(e)[:2] for e in part], sort_keys=True).encode())
+        return digest.hexdigest()
+
+    def check(self) -> None:
+        """Raise `DataError` unless each labelled output can be both learnt and judged."""
+        if not {"usefulness", "complexity"} & set(self.outputs):
+            raise DataError(
+                "no training review has a usefulness or complexity label; "
+                "name the columns with --useful-field and --complexity-field"
+            )
+        for output in self.outputs:
+            counts = Counter(example.labels[output] for example in labelled(self.train, output))
+            for index, label in enumerate(LABELS[output]):
+                if counts[index] < MIN_EXAMPLES:
+                    raise DataError(
+                        f"the training set has {counts[index]} reviews with {output} {label!r} "
+                        f"and needs {MIN_EXAMPLES}; label more, or leave that column out"
+                    )
+            for name, part in (("validation", self.validation), ("test", self.test)):
+                if output != "appraisal" and not labelled(part, output):
+                    raise DataError(f"the {name} set has no {output} label; label more reviews")
+
+
+def labelled(examples: Iterable[Example], output: str) -> list[Example]:
+    """The examples that have a label for `output`."""
+    return [example for example in examples if output in example.labels]
+
+
+def duplicate_key(text: str) -> str:
+    """The same for texts that differ only in case, diacritics, spacing and punctuation."""
+    return " ".join(fold(word) for word, _ in split_words(text))

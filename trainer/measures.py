@@ -1,0 +1,62 @@
+"""How predictions are compared with labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import bootstrap
+from sklearn.metrics import f1_score
+
+from reviewlens.modelkit.verdicts import Floats
+from reviewlens.trainer.corpus import Example
+
+Labels = NDArray[np.int64]
+
+NO_LABEL = -1
+_RESAMPLES = 1000
+_BINS = 10
+
+
+def labels_of(examples: Sequence[Example], output: str) -> Labels:
+    """Each example's label for `output`, or `NO_LABEL`."""
+    return np.array([example.labels.get(output, NO_LABEL) for example in examples], np.int64)
+
+
+def macro_f1(labels: Labels, predicted: Labels) -> float:
+    """The mean F1 of the classes among `labels`. A prediction of `NO_LABEL` is a miss."""
+    return float(f1_score(labels, predicted, labels=np.unique(labels), average="macro"))
+
+
+def best_case_lead(labels: Labels, ours: Labels, theirs: Labels, significance: float) -> float:
+    """The upper confidence bound of our lead in macro-F1. Below 0, we are significantly worse."""
+    leads = bootstrap(
+        (labels, ours, theirs),
+        lambda y, a, b: macro_f1(y, a) - macro_f1(y, b),
+        paired=True,
+        vectorized=False,
+        n_resamples=_RESAMPLES,
+        method="percentile",
+        rng=0,
+    ).bootstrap_distribution
+    return float(np.quantile(leads, 1 - significance))
+
+
+def reliability(confidence: Floats, correct: NDArray[np.bool_]) -> Floats:
+    """For each occupied tenth of the confidence scale: mean confidence, accuracy and count."""
+    bins = np.minimum(confidence * _BINS, _BINS - 1).astype(int)
+    counts = np.bincount(bins)
+    used = counts > 0
+    means = [np.bincount(bins, values)[used] / counts[used] for values in (confidence, correct)]
+    return np.stack([*means, counts[used]], axis=1)
+
+
+def calibration_error(confidence: Floats, correct: NDArray[np.bool_]) -> float:
+    """The expected calibration error of the predicted labels."""
+    stated, observed, counts = reliability(confidence, correct).T
+    return float(np.average(np.abs(stated - observed), weights=counts))
+
+
+def chance_calibration_error(confidence: Floats) -> float:
+    """The error that a perfectly calibrated model stays under on 99 of 100 samples this small."""
+    draws = np.random.default_rng(0).random((_RESAMPLES, len(confidence))) < confidence
+    return float(np.quantile([calibration_error(confidence, draw) for draw in draws], 0.99))

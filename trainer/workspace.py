@@ -1,0 +1,32 @@
+"""The folder in which a run keeps what a restart needs."""
+
+import hashlib
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+class Workspace:
+    """Checkpoints of one run. Those of a run with other inputs are never read."""
+
+    def __init__(self, root: Path, *inputs: str) -> None:
+        self._root = root
+        self.folder = root / hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:16]
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def load(self, name: str) -> Any:
+        """What was saved under `name`, or None."""
+        path = self.folder / f"{name}.pt"
+        return torch.load(path, "cpu", weights_only=True) if path.exists() else None
+
+    def save(self, name: str, value: object) -> None:
+        """Save tensors and plain values. A kill leaves the earlier ones whole."""
+        unfinished = self.folder / f"{name}.unfinished"
+        torch.save(value, unfinished)
+        unfinished.replace(self.folder / f"{name}.pt")
+
+    def remove(self) -> None:
+        """Delete the checkpoints, those of abandoned runs included."""
+        shutil.rmtree(self._root)
