@@ -44,6 +44,12 @@ file_argument = click.argument(
 output_path = click.Path(dir_okay=False, path_type=Path)
 
 
+def check_output(output: Path, file: Path) -> None:
+    """Refuse to write over the input, whose bad rows and other sheets would be lost."""
+    if output.exists() and file.exists() and output.samefile(file):
+        raise click.BadParameter("it is the input file; give another name", param_hint="--output")
+
+
 def field_options(command: _Command) -> _Command:
     """`--text-field`, `--id-field` and `--product-field`, for a file."""
     options = (

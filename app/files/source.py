@@ -34,7 +34,7 @@ class Source:
         self._stream: io.BufferedReader = io.BufferedReader(self._file, _HEAD_BYTES)
         self._zipped = self._stream.peek().startswith(_GZIP)
         if self._zipped:
-            self._stream = io.BufferedReader(gzip.GzipFile(fileobj=self._stream), _HEAD_BYTES)  # type: ignore[assignment]
+            self._stream = io.BufferedReader(gzip.GzipFile(fileobj=self._stream), _HEAD_BYTES)
         self.head = self._stream.peek()
 
     def share_read(self, row: int) -> float | None:

@@ -28,11 +28,13 @@ def printable(text: str) -> str:
     return text.translate(_VISIBLE)
 
 
-def print_table(events: Iterable[Event]) -> None:
-    """A row for each event: its text, both judgements and the words that weigh most for each."""
+def print_table(events: Iterable[Event], *, first: bool = True) -> None:
+    """A row for each event: its text, both judgements and the words that weigh most for each.
+
+    Unless `first`, the rows continue a table that is already on the screen.
+    """
     console = Console()
     remaining = iter(events)
-    first = True
     # A table is laid out in memory, so a long one is printed as several of the same widths.
     while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
         table = Table(

@@ -1,0 +1,59 @@
+"""`reviewlens score`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reviewlens.commands import options
+
+
+def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tuple[str, ...] | None:
+    return None if names is None else tuple(filter(None, map(str.strip, names.split(","))))
+
+
+@click.command()
+@options.file_argument
+@click.option(
+    "-o",
+    "--output",
+    type=options.output_path,
+    help="Write to this .jsonl, .csv, .xlsx or .parquet file.",
+)
+@options.field_options
+@click.option(
+    "--keep-fields",
+    "keep",
+    metavar="NAMES",
+    callback=_names,
+    help="The columns to keep, separated by commas.  [default: all]",
+)
+@options.encoding_option
+@options.bundle_option
+@options.device_option
+def score(file: Path, output: Path | None, bundle: str, device: Any, **reading: Any) -> None:
+    """Score a file of reviews.
+
+    FILE is CSV, TSV, JSON Lines, a JSON array, xlsx or Parquet, gzipped or not, or - for standard
+    input. The events come in its order: as a table on a terminal, and as JSON Lines in a pipe.
+    A bad row is named on standard error, and makes the exit status 1.
+    """
+    from reviewlens.files.scoring import score_rows
+    from reviewlens.files.writing import write_file, write_json_lines
+    from reviewlens.pages.progress import FileProgress
+    from reviewlens.pages.terminal import print_table
+
+    on_screen = output is None and sys.stdout.isatty()
+    with FileProgress(file, bar=not on_screen) as progress:
+        chunks = score_rows(progress.read(**reading), bundle, device)
+        if output:
+            options.check_output(output, file)
+            write_file(chunks, output)
+        elif on_screen:
+            for count, chunk in enumerate(chunks):
+                print_table((event for _, event in chunk), first=not count)
+        else:
+            write_json_lines(chunks, sys.stdout.buffer)
+    if progress.bad_rows:
+        sys.exit(1)
