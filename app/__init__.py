@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from reviewlens.explanations import to_explanation
     from reviewlens.modelkit.scorer import Scorer
     from reviewlens.plugin import attach
     from reviewlens.schemas.errors import ReviewlensError
     from reviewlens.schemas.events import Event
     from reviewlens.schemas.results import Result
 
-__all__ = ["Event", "Result", "ReviewlensError", "Scorer", "attach"]
+__all__ = ["Event", "Result", "ReviewlensError", "Scorer", "attach", "to_explanation"]
 
 _HOMES = {
     "Event": "schemas.events",
@@ -18,6 +19,7 @@ _HOMES = {
     "ReviewlensError": "schemas.errors",
     "Scorer": "modelkit.scorer",
     "attach": "plugin",
+    "to_explanation": "explanations",
 }
 
 

@@ -7,7 +7,7 @@ import click
 
 from reviewlens.schemas.errors import ReviewlensError
 
-_COMMANDS = ("demo", "serve", "score", "train")
+_COMMANDS = ("demo", "serve", "score", "explain", "report", "schema", "train", "validate")
 
 
 class _Commands(click.Group):

@@ -1,0 +1,61 @@
+"""What a set of reviews adds up to: the count of each label, and the words behind it."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reviewlens.modelkit.words import fold
+from reviewlens.schemas.events import Event
+from reviewlens.schemas.results import Term
+
+_folded = lru_cache(maxsize=1 << 16)(fold)
+
+
+@dataclass(slots=True)
+class Word:
+    """One word's part in a label, over all its spellings."""
+
+    spelling: str
+    shap: float = 0
+    reviews: int = 0
+
+
+class Tally:
+    """Counts of the reviews that were added, by status and by label."""
+
+    __slots__ = ("_words", "counts")
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self._words: dict[str, dict[str, Word]] = {}
+
+    def add(self, event: Event) -> None:
+        self.counts[event.status] += 1
+        if useful := event.usefulness:
+            self.counts[useful.label] += 1
+            self._weigh("usefulness", useful.terms)
+        if ease := event.complexity:
+            self.counts[ease.label] += 1
+            self._weigh(ease.label, ease.terms)
+
+    def words(self, label: str, count: int) -> list[Word]:
+        """The words whose SHAP values add up to the most for `label`, largest first."""
+        game = "usefulness" if label in ("useful", "useless") else label
+        sign = -1 if label == "useless" else 1
+        pushing = [word for word in self._words.get(game, {}).values() if sign * word.shap > 0]
+        return heapq.nlargest(count, pushing, key=lambda word: abs(word.shap))
+
+    def _weigh(self, game: str, terms: Iterable[Term]) -> None:
+        seen = set()
+        for term in terms:
+            key = _folded(term.term)
+            words = self._words.setdefault(game, {})
+            if (word := words.get(key)) is None:
+                word = words[key] = Word(term.term)
+            # The last in code-point order has small letters and its diacritics: çok, not COK.
+            word.spelling = max(word.spelling, term.term)
+            word.shap += term.shap
+            word.reviews += key not in seen
+            seen.add(key)
