@@ -1,8 +1,9 @@
 """The Shapley game: the players are a window's words, and absent words are deleted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from reviewlens.schemas.manifest import Calibration, Task
 # One pass plays three games at once, each for the probability of one label.
 GAMES = ("useful", "simple", "complex")
 _COLUMNS: dict[Task, slice] = {"usefulness": slice(0, 1), "complexity": slice(1, 3)}
+_Player = TypeVar("_Player")
 
 
 def settle(shares: NDArray[np.floating], gain: float) -> Floats:
@@ -45,19 +47,29 @@ class Game:
     def sample(
         self, windows: Sequence[Window], pairs: int, random: np.random.Generator
     ) -> list[Floats]:
-        """Unbiased Shapley values for each window, from `pairs` orders of its words and their
-        reverses. Many windows are played together, so that the network gets full batches."""
-        plans = []
-        coalitions: list[Window] = []
-        for window in windows:
-            forward = np.array([random.permutation(len(window)) for _ in range(pairs)])
-            arrival = np.concatenate([forward, len(window) - 1 - forward])
-            masks = arrival[:, None, :] < np.arange(len(window) + 1)[None, :, None]
-            distinct, rows = np.unique(masks.reshape(-1, len(window)), axis=0, return_inverse=True)
-            plans.append((arrival, rows.reshape(masks.shape[:2]) + len(coalitions)))
-            coalitions += [list(compress(window, mask)) for mask in distinct.tolist()]
-        payoffs = self.payoffs(coalitions)
-        return [
-            np.take_along_axis(np.diff(payoffs[rows], axis=1), arrival[..., None], 1).mean(axis=0)
-            for arrival, rows in plans
-        ]
+        """`sampled_values` for this game."""
+        return sampled_values(self.payoffs, windows, pairs, random)
+
+
+def sampled_values(
+    play: Callable[[Sequence[Sequence[_Player]]], Floats],
+    windows: Sequence[Sequence[_Player]],
+    pairs: int,
+    random: np.random.Generator,
+) -> list[Floats]:
+    """Unbiased Shapley values for each window, from `pairs` orders of its words and their
+    reverses. Many windows are played together, so that the network gets full batches."""
+    plans = []
+    coalitions: list[Sequence[_Player]] = []
+    for window in windows:
+        forward = np.array([random.permutation(len(window)) for _ in range(pairs)])
+        arrival = np.concatenate([forward, len(window) - 1 - forward])
+        masks = arrival[:, None, :] < np.arange(len(window) + 1)[None, :, None]
+        distinct, rows = np.unique(masks.reshape(-1, len(window)), axis=0, return_inverse=True)
+        plans.append((arrival, rows.reshape(masks.shape[:2]) + len(coalitions)))
+        coalitions += [list(compress(window, mask)) for mask in distinct.tolist()]
+    payoffs = play(coalitions)
+    return [
+        np.take_along_axis(np.diff(payoffs[rows], axis=1), arrival[..., None], 1).mean(axis=0)
+        for arrival, rows in plans
+    ]
