@@ -1,0 +1,1 @@
+"""Model-written sample reviews, and their trip through the consumer."""

@@ -1,0 +1,1 @@
+"""The small FastStream host behind `reviewlens serve`."""
