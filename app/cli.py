@@ -7,7 +7,7 @@ import click
 
 from reviewlens.schemas.errors import ReviewlensError
 
-_COMMANDS = ("demo", "serve", "score", "explain", "report", "schema", "train", "validate")
+_COMMANDS = ("demo", "serve", "score", "explain", "report", "schema", "train", "validate", "study")
 
 
 class _Commands(click.Group):

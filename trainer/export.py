@@ -7,7 +7,7 @@ from pathlib import Path
 import onnx_ir
 import torch
 from huggingface_hub import split_torch_state_dict_into_shards
-from onnxscript.optimizer import optimize
+from onnxscript.optimizer import optimize_ir
 from safetensors.torch import save
 
 from reviewlens.modelkit.bundle import graph_file, tokenizer_file
@@ -73,7 +73,8 @@ def _write_graph(model: ReviewModel, path: Path, places: _Places) -> None:
         verbose=False,
     )
     assert program is not None
-    graph = optimize(program.model, should_fold=_unless_weights).graph
+    optimize_ir(program.model, should_fold=_unless_weights)
+    graph = program.model.graph
     for value in graph.initializers.values():
         tensor = value.const_value
         if tensor is not None and tensor.nbytes > _INLINE_BYTES:

@@ -1,0 +1,80 @@
+"""`reviewlens validate`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewlens.commands.data_options import data_options
+from reviewlens.commands.options import device_option
+from reviewlens.extras import needs_extra
+from reviewlens.schemas.errors import ReviewlensError
+
+if TYPE_CHECKING:
+    from reviewlens.files.labelled import LabelledFiles
+    from reviewlens.modelkit.bundle import Device
+    from reviewlens.schemas.validation import Validation
+
+
+def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
+    if not path.resolve().parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    return path
+
+
+against_option = click.option(
+    "--against", metavar="BUNDLE", help="Fail if significantly worse than this bundle."
+)
+report_option = click.option(
+    "--report",
+    default="validation.html",
+    show_default=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_in_a_folder,
+    help="The page to write. The same figures go beside it as JSON.",
+)
+
+
+@click.command()
+@click.argument("bundle")
+@data_options
+@against_option
+@report_option
+@device_option
+def validate(
+    bundle: str,
+    data: Path,
+    files: "LabelledFiles",
+    against: str | None,
+    report: Path,
+    device: "Device",
+) -> None:
+    """Run a bundle's gates on labelled reviews; exit 1 if one fails."""
+    from reviewlens.modelkit.scorer import Scorer
+
+    corpus = files.corpus(data)
+    corpus.check()
+    with needs_extra("train"):
+        from reviewlens.trainer import validation
+    with ExitStack() as closing:
+        scorer = closing.enter_context(Scorer.load(bundle, device=device))
+        rival = closing.enter_context(Scorer.load(against, device=device)) if against else None
+        conclude(validation.validate(scorer, corpus, rival), report)
+
+
+def conclude(validation: "Validation", report: Path) -> None:
+    """Write the report, list the gates, and raise if one failed."""
+    from reviewlens.pages.validation import validation_page
+
+    page, figures = report.with_suffix(".html"), report.with_suffix(".json")
+    figures.write_text(validation.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    page.write_text(validation_page(validation), encoding="utf-8")
+    for gate in validation.gates:
+        mark = click.style("pass", "green") if gate.passed else click.style("FAIL", "red")
+        click.echo(f"{mark}  {gate.name:<24} {gate.value:7.4f}  {gate.bound}")
+    for task, measured in validation.tasks.items():
+        click.echo(f"Macro-F1 of {task}: {measured.subsets[0].f1:.3f}")
+    click.echo(f"The report is in {page} and {figures}.")
+    if failed := [gate.name for gate in validation.gates if not gate.passed]:
+        raise ReviewlensError(f"the bundle failed {', '.join(failed)}")

@@ -1,0 +1,62 @@
+"""What turns a graph's logits into results: calibration, languages and the rank reference."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from reviewlens.modelkit.language import detect_language, identifier
+from reviewlens.modelkit.verdicts import Floats, calibrated
+from reviewlens.modelkit.words import split_words
+from reviewlens.schemas.manifest import Calibration
+from reviewlens.trainer.corpus import DataError
+from reviewlens.trainer.measures import Labels
+
+_QUANTILES = 1001
+_SAMPLED_TEXTS = 10_000
+_LEAST_LANGUAGE_SHARE = 0.05
+
+
+def fit_calibration(logits: Floats, labels: Labels) -> Calibration:
+    """The scale and biases that best fit held-out labels."""
+
+    def calibration(free: Floats) -> Calibration:
+        return Calibration(scale=np.exp(free[0]), bias=[0, *free[1:]])
+
+    def loss(free: Floats) -> float:
+        likelihoods = log_softmax(calibrated(logits, calibration(free)), axis=1)
+        # The penalty keeps a small set, or one that lacks a class, near the model's own odds.
+        return float(free @ free - likelihoods[np.arange(len(labels)), labels].sum())
+
+    size = logits.shape[1]
+    return calibration(minimize(loss, np.zeros(size), bounds=[(-10, 10)] * size).x)
+
+
+def sampled(texts: Sequence[str], limit: int = _SAMPLED_TEXTS) -> list[str]:
+    """At most `limit` of `texts`, the same ones each time."""
+    return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))[:limit]]
+
+
+def common_languages(texts: Sequence[str]) -> list[str]:
+    """The languages of a twentieth or more of the text. Long reviews, which are surer, weigh more."""
+    amounts = Counter[str]()
+    for text in sampled(texts):
+        amounts[identifier().classify(text)[0]] += len(text)
+    least = min(_LEAST_LANGUAGE_SHARE * amounts.total(), max(amounts.values()))
+    return sorted(language for language, amount in amounts.items() if amount >= least)
+
+
+def rank_reference(texts: Sequence[str], strength: Floats, languages: Sequence[str]) -> list[float]:
+    """Quantiles of the reviews' `strength`, with each language weighing the same."""
+    found = [detect_language(split_words(text), languages) for text in texts]
+    counts = Counter(found)
+    # A handful of reviews, perhaps misidentified, must not set half of every rank.
+    least = _LEAST_LANGUAGE_SHARE * len(texts)
+    weights = [(language in languages) / max(counts[language], least) for language in found]
+    if not any(weights):
+        raise DataError(f"no reference review is in {' or '.join(languages)}")
+    levels = np.linspace(0, 1, _QUANTILES)
+    quantiles = np.quantile(strength, levels, weights=weights, method="inverted_cdf")
+    return list(quantiles.round(4).tolist())
