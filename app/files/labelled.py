@@ -1,6 +1,6 @@
 """Labelled reviews, from one file or from a folder of training, validation and test files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class LabelledFiles:
         """A folder's `train`, `validation`, `test` and any `unlabelled` file, or one file split."""
         if not path.is_dir():
             return Corpus.split(self.examples(path))
-        parts = [self.examples(_part(path, name)) for name in ("train", "validation", "test")]
+        parts = [self.examples(part) for part in labelled_paths(path)]
         spare = self.examples(_part(path, "unlabelled")) if _named(path, "unlabelled") else []
         return Corpus(
             *([example for example in part if example.labels] for part in parts),
@@ -44,9 +44,12 @@ class LabelledFiles:
 
     def examples(self, path: Path) -> list[Example]:
         """Every review of a file that has a text. A bad row or label raises `DataError`."""
+        return [example for _, example in self.numbered(path)]
+
+    def numbered(self, path: Path) -> Iterator[tuple[int, Example]]:
+        """`examples`, each after its row's number."""
         meanings = {output: self._meanings(output) for output in self.label_fields}
         keep = (*self.label_fields.values(), *_GROUP_COLUMNS)
-        examples = []
         for row in read_reviews(
             path, text_field=self.text_field, keep=keep, encoding=self.encoding
         ):
@@ -54,10 +57,9 @@ class LabelledFiles:
                 if isinstance(row.review, BadReviewError):
                     raise row.review
                 if row.review.text and row.review.text.strip():
-                    examples.append(self._example(row.review, meanings))
+                    yield row.number, self._example(row.review, meanings)
             except (BadReviewError, DataError) as error:
                 raise DataError(f"{shown_name(path)}, row {row.number}: {error}") from None
-        return examples
 
     def _meanings(self, output: str) -> dict[str, int]:
         labels = LABELS[output]
@@ -78,6 +80,12 @@ class LabelledFiles:
             labels[output] = meanings[output][value]
         groups = [f"{name}={value}" for name in _GROUP_COLUMNS if (value := review.extra.get(name))]
         return Example(review.text or "", labels, tuple(groups))
+
+
+def labelled_paths(path: Path) -> list[Path]:
+    """A folder's `train`, `validation` and `test` files, or the one file."""
+    names = ("train", "validation", "test")
+    return [_part(path, name) for name in names] if path.is_dir() else [path]
 
 
 def _plain(value: object) -> str:
