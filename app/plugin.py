@@ -10,6 +10,7 @@ from faststream.kafka import KafkaBroker
 from reviewlens.consumer.service import OnFailure, Service, log_failure
 from reviewlens.consumer.settings import Settings, SettingsError
 from reviewlens.modelkit.scorer import Scorer
+from reviewlens.schemas.events import Event
 
 _SCORER_SETTINGS = ("bundle", "device", "threads", "batch_wait_ms")
 
@@ -32,6 +33,7 @@ def attach(
         raise SettingsError(f"{clash[0]} has no effect beside scorer=; pass it to Scorer.load")
     service = Service(Settings.load(settings), scorer, on_failure)
     kafka = broker or _only_kafka_broker(app)
+    app.schema.add_broker(_documented(kafka, service.settings))
 
     @app.after_startup
     async def start() -> None:
@@ -44,6 +46,20 @@ def attach(
         await service.stop()
 
     return service
+
+
+def _documented(kafka: KafkaBroker, settings: Settings) -> KafkaBroker:
+    """A broker that is never started: it only puts the topics in the host's AsyncAPI document."""
+    twin = KafkaBroker(logger=None)
+    twin.specification = kafka.specification
+
+    @twin.subscriber(settings.input_topic, group_id=settings.group)
+    @twin.publisher(settings.output_topic, schema=Event, description="Enriched reviews.")
+    @twin.publisher(settings.dead_letter_topic, schema=bytes, description="Unreadable records.")
+    async def reviewlens(review: dict[str, object]) -> None:
+        """New reviews, for reviewlens to score."""
+
+    return twin
 
 
 def _only_kafka_broker(app: FastStream | AsgiFastStream) -> KafkaBroker:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -27,6 +28,7 @@ _PREFIX = "REVIEWLENS_"
 _SERVICE_LINK = re.compile(
     r"REVIEWLENS_PORT=|\w+_SERVICE_(HOST|PORT\w*)=|\w+_PORT_\d+_\w+=|\w+_PORT=(tcp|udp|sctp)://"
 )
+_ADDRESS = re.compile(r"([\w.-]+|\[[\w:.%]+\])(:(?P<port>[0-9]{1,5}))?")
 
 
 class SettingsError(ReviewlensError, ValueError):
@@ -39,7 +41,16 @@ def _split_commas(value: object) -> object:
     return value
 
 
+def _check_addresses(addresses: tuple[str, ...]) -> tuple[str, ...]:
+    for address in addresses:
+        match = _ADDRESS.fullmatch(address)
+        if not match or int(match["port"] or 0) > 65535:
+            raise ValueError("give each broker as host:port, with no scheme before it")
+    return addresses
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
+Addresses = Annotated[Names, Field(min_length=1), AfterValidator(_check_addresses)]
 Name = Annotated[str, Field(min_length=1)]
 Topic = Annotated[str, Field(pattern=r"^[a-zA-Z0-9._-]{1,249}$")]
 FunctionPath = Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
@@ -144,7 +155,7 @@ class Settings(BaseModel):
 class ServeSettings(Settings):
     """What `serve` takes: as its own host, it also has a connection and logs to set up."""
 
-    bootstrap_servers: Annotated[Names, Field(min_length=1)] = ("localhost:9092",)
+    bootstrap_servers: Addresses = ("localhost:9092",)
     """Brokers to ask first, as host:port, separated by commas."""
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     """How to talk to the brokers. With SSL, certificates and host names are verified."""

@@ -127,7 +127,7 @@ def _diagnose(error: Exception) -> str:
         case errors.SaslAuthenticationFailed():
             return "refused the credentials: check the user name and its secret"
         case errors.UnsupportedSaslMechanismError() | errors.IllegalSaslStateError():
-            return "does not offer this way to sign in: check --sasl-mechanism"
+            return "does not offer this sign-in: check --security-protocol and --sasl-mechanism"
         case ssl.SSLError() | ConnectionResetError() | errors.KafkaConnectionError():
             return (
                 "closed the connection: check --security-protocol, and the client's certificate "

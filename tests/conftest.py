@@ -11,3 +11,22 @@ settings.load_profile("seeded")
 def scorer():
     with Scorer.load() as loaded:
         yield loaded
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    """Apache Kafka, started by the first test that needs it."""
+    from tests.kafka.broker import Broker, BrokerError
+
+    try:
+        with Broker(tmp_path_factory.mktemp("kafka")) as started:
+            yield started
+    except BrokerError as error:
+        pytest.exit(str(error), returncode=1)
+
+
+@pytest.fixture
+def stream(broker):
+    from tests.kafka.stream import Stream
+
+    return Stream(broker)
