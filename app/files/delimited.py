@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 from typing import Any
@@ -14,6 +15,7 @@ from reviewlens.schemas.reviews import BadReviewError, Reason
 
 # A tie goes to the first, so the commas in a table of one column stay in its text.
 _DELIMITERS = "\t,;|"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def read_delimited(source: Source, wanted: Wanted) -> Iterator[Record]:
@@ -40,6 +42,9 @@ def read_delimited(source: Source, wanted: Wanted) -> Iterator[Record]:
                 f"the row has {len(cells)} cells and the header {len(names)}; "
                 f"put quotes around a cell that holds {delimiter!r} or a line break",
             )
+        elif _UNDECODED.search("".join(cells)):
+            detail = f"the row is not {text.encoding}; correct it, or name the file's --encoding"
+            yield Record(number, BadReviewError(Reason.NOT_UTF8, detail))
         else:
             pairs = zip_longest(names, cells[: len(names)])
             yield Record(number, {name: cell or None for name, cell in pairs})
@@ -62,13 +67,23 @@ def _rows(source: Iterator[str], **dialect: Any) -> Iterator[list[str] | None]:
     reader = csv.reader(remembered(), strict=True, **dialect)
     while True:
         try:
-            yield next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            # A quote that is never closed has swallowed the rows after it.
+            cells = None
+        if cells is None or _are_whole_rows(taken, cells, dialect["delimiter"]):
+            # A stray quote has swallowed the rows after it.
             yield from (_alone(line, dialect) for line in taken)
+        else:
+            yield cells
         taken.clear()
+
+
+def _are_whole_rows(taken: list[str], cells: list[str], delimiter: str) -> bool:
+    if len(taken) == 1 or delimiter != "\t":
+        return False
+    return all(0 < line.count("\t") == len(cells) - 1 for line in taken)
 
 
 def _alone(line: str, dialect: dict[str, Any]) -> list[str] | None:

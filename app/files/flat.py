@@ -43,7 +43,9 @@ class FlatTable:
         chunk = [(_inputs(row, event), _judgements(event)) for row, event in scored]
         for inputs, _ in chunk:
             for name, cell in inputs.items():
-                self._inputs.setdefault(name, {})[type(cell)] = cell
+                examples = self._inputs.setdefault(name, {})
+                if type(cell) not in examples or is_long_number(cell):
+                    examples[type(cell)] = cell
         pickle.dump(chunk, self._spool)
         self._chunks += 1
 
@@ -63,6 +65,11 @@ class FlatTable:
         for _ in range(self._chunks):
             for inputs, judgements in pickle.load(self._spool):
                 yield [*map(inputs.get, self._inputs), *judgements]
+
+
+def is_long_number(cell: Cell) -> bool:
+    """Whether a spreadsheet, or a column of floats, could lose some of its digits."""
+    return isinstance(cell, int) and abs(cell) >= 10**15
 
 
 @contextmanager

@@ -56,7 +56,8 @@ def _read_values(text: IO[str], level: int) -> Iterator[Record]:
     except (ijson.JSONError, UnicodeError):
         # Its message would quote the review.
         raise BadFileError(
-            f"row {number} is not valid JSON in UTF-8; correct it, or name its --encoding"
+            f"its JSON breaks at row {number}; look there for a NaN, a stray comma or quote, "
+            "an early end, or a letter that needs --encoding"
         ) from None
 
 

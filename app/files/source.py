@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from reviewlens.files.records import BadFileError
 
@@ -52,7 +52,7 @@ class Source:
         copy.seek(0)
         return copy
 
-    def text(self, *, windows: bool) -> tuple[str, IO[str]]:
+    def text(self, *, windows: bool) -> tuple[str, TextIO]:
         """The head and the whole as text. Only with `windows` may it be in a Windows code page.
 
         Bytes that cannot be decoded become lone surrogates, which fail only their own row.

@@ -32,14 +32,16 @@ def possible_headers(head: Sequence[Sequence[Any]], wanted: Wanted) -> Iterator[
     filled = [(index, row) for index, row in enumerate(head) if width(row)]
     widest = 0
     for position, (index, row) in enumerate(filled):
-        if widest < _TABLE_WIDTH or width(row) > widest:
+        if width(row) > widest:
             names = tuple("" if cell is None else str(cell).strip() for cell in row[: width(row)])
             below = [
                 len(names) <= len(cells) <= len(row) + 1 for _, cells in filled[position + 1 :]
             ]
             fits = 2 * sum(below) > len(below) or position == len(filled) - 1 == 0
             yield Header(bool(wanted.text_columns(names)), fits, len(names), -index, names)
-        widest = max(widest, width(row))
+        # A row of group labels has gaps. A header has at most one, over an index column.
+        if sum(cell not in (None, "") for cell in row) >= max(_TABLE_WIDTH, width(row) - 1):
+            widest = max(widest, width(row))
 
 
 def column_names(header: Header, wanted: Wanted) -> list[str]:

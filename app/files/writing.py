@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from reviewlens.extras import needs_extra
 from reviewlens.files.atomic import replacing
-from reviewlens.files.flat import Cell, flattened
+from reviewlens.files.flat import Cell, flattened, is_long_number
 from reviewlens.files.reading import Row
 from reviewlens.schemas.errors import ReviewlensError
 from reviewlens.schemas.events import Event
@@ -22,7 +22,6 @@ Chunks = Iterable[list[tuple[Row, Event]]]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-_SHEET_DIGITS = 15
 _GROUP_ROWS = 8192
 
 
@@ -83,9 +82,8 @@ def _write_xlsx(chunks: Chunks, stream: IO[bytes]) -> None:
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Cell, style: object) -> None:
-    inexact = isinstance(cell, int) and abs(cell) >= 10**_SHEET_DIGITS
     zoned = isinstance(cell, datetime) and cell.tzinfo is not None
-    if not (isinstance(cell, str) or inexact or zoned):
+    if not (isinstance(cell, str) or is_long_number(cell) or zoned):
         sheet.write(row, column, cell, style)
     elif len(text := str(cell)) > _CELL_CHARACTERS:
         raise _too_large(f"{_CELL_CHARACTERS:,} characters in a cell, as row {row + 1} has")
@@ -129,7 +127,8 @@ def _write_parquet(chunks: Chunks, stream: IO[bytes]) -> None:
 
 
 def _mixed(examples: list[Cell]) -> str:
-    return "float64" if set(map(type, examples)) == {int, float} else "string"
+    numbers = set(map(type, examples)) == {int, float} and not any(map(is_long_number, examples))
+    return "float64" if numbers else "string"
 
 
 def _as_text(cells: Iterable[Cell]) -> Iterator[str | None]:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
+from reviewlens.modelkit.words import split_words
 from reviewlens.pages.rendering import write_page
 from reviewlens.pages.terminal import printable
 from reviewlens.schemas.events import ModelId
@@ -79,14 +80,14 @@ def print_explanation(text: str, result: Result, method: Method) -> None:
             console.print(Columns(values, padding=(0, 3), column_first=True))
             console.print(Text(judged.equation, "dim"))
         console.print()
-    console.print(Text(_note(result, method), "dim"))
+    console.print(Text(_note(text, result, method), "dim"))
 
 
 def write_explanation(
     text: str, result: Result, method: Method, model: ModelId, path: Path
 ) -> None:
     """The same as a page."""
-    judgements, note = list(_judgements(result)), _note(result, method)
+    judgements, note = list(_judgements(result)), _note(text, result, method)
     write_page("explanation.html", path, text=text, judgements=judgements, note=note, model=model)
 
 
@@ -101,11 +102,14 @@ def _judgements(result: Result) -> Iterator[_Judgement]:
         )
 
 
-def _note(result: Result, method: Method) -> str:
+def _note(text: str, result: Result, method: Method) -> str:
     if result.status == "no_text":
         return "Not scored: there is no text."
     if result.status == "unsupported_language":
         return f"Not scored: the bundle lacks the text's language ({result.language})."
+    words = len(split_words(text))
+    if any(0 < len(judged.terms) < words for judged in _judgements(result)):
+        return f"{_METHODS[method]} Only the part of the text that decided has values."
     return _METHODS[method]
 
 

@@ -32,11 +32,14 @@ class FileProgress:
 
     def read(self, **options: Any) -> Iterator[Row]:
         """The good rows of `read_reviews`. The others are named and counted."""
+        row = None
         for row in read_reviews(self._path, on_progress=self._advance, **options):
             if isinstance(row.review, BadReviewError):
                 self.refuse(row, str(row.review))
             else:
                 yield row
+        if row is None:
+            self._say(f"{shown_name(self._path)} has no rows.")
 
     def refuse(self, row: Row, reason: str) -> None:
         self.bad_rows += 1

@@ -1,6 +1,7 @@
 """What a set of reviews adds up to: the count of each label, and the words behind it."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +11,12 @@ from reviewlens.modelkit.words import fold
 from reviewlens.schemas.events import Event
 from reviewlens.schemas.results import Term
 
+# Small values in a great many reviews would put these at the top of every list.
+_FUNCTION_WORDS = re.compile(
+    "a|an|the|and|or|but|so|of|to|in|on|at|for|with|from|by|as|if|than|is|are|was|were|be|been"
+    "|has|have|had|do|does|did|i|it|its|it's|my|me|we|our|you|your|he|she|they|this|that|very"
+    "|ve|ile|ama|fakat|bir|bu|o|de|da|ki|mi|icin|gibi|kadar|daha|cok|en|ben|hem|ya"
+)
 _folded = lru_cache(maxsize=1 << 16)(fold)
 
 
@@ -50,7 +57,8 @@ class Tally:
     def _weigh(self, game: str, terms: Iterable[Term]) -> None:
         seen = set()
         for term in terms:
-            key = _folded(term.term)
+            if _FUNCTION_WORDS.fullmatch(key := _folded(term.term)):
+                continue
             words = self._words.setdefault(game, {})
             if (word := words.get(key)) is None:
                 word = words[key] = Word(term.term)

@@ -38,7 +38,7 @@ const everything = summarise(undefined, "All reviews", allCounts, {});
 
 const saying = (label) => ({
   task: "complexity",
-  note: `find it ${label}, surest first`,
+  note: `most surely ${label} first`,
   has: (review) => review.complexity?.label === label,
   key: (review) => -review.complexity.score,
 });
@@ -49,8 +49,8 @@ const ranked = (sign, note) => ({
   key: (review) => sign * review.usefulness.rank,
 });
 const VIEWS = {
-  best: ranked(-1, "by rank, best first"),
-  worst: ranked(1, "by rank, worst first"),
+  best: ranked(-1, "highest rank first"),
+  worst: ranked(1, "lowest rank first"),
   complex: saying("complex"),
   simple: saying("simple"),
 };
@@ -152,8 +152,8 @@ function showReviews() {
       .filter((label) => product[label] >= 0)
       .map((label) => aboutLabel(product, label)),
   );
-  const matching = query.length ? " matching the search" : "";
-  $("#found").textContent = `${count(listed.length)}${matching} · ${view.note}`;
+  const noun = `${query.length ? "matching " : ""}review${listed.length === 1 ? "" : "s"}`;
+  $("#found").textContent = `${count(listed.length)} ${noun}, ${view.note}`;
   for (const button of $$("[data-view]")) button.ariaPressed = button.dataset.view === state.view;
   paged($("#reviews"), $("#reviews ol"), listed, (review) => reviewItem(review, view.task));
 }
