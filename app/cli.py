@@ -7,7 +7,18 @@ import click
 
 from reviewlens.schemas.errors import ReviewlensError
 
-_COMMANDS = ("demo", "serve", "score", "explain", "report", "schema", "train", "validate", "study")
+_COMMANDS = (
+    "demo",
+    "serve",
+    "score",
+    "explain",
+    "report",
+    "schema",
+    "train",
+    "validate",
+    "audit",
+    "study",
+)
 
 
 class _Commands(click.Group):

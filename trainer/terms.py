@@ -42,6 +42,7 @@ def class_terms(
     }
     terms = {}
     for column, name in enumerate(classes):
-        towards = Counter({word: round(float(mean[column]), 4) for word, mean in means.items()})
-        terms[name] = dict((+towards).most_common(_TERMS))
+        towards = [(word, round(float(mean[column]), 4)) for word, mean in means.items()]
+        towards.sort(key=lambda pair: -pair[1])
+        terms[name] = {word: value for word, value in towards[:_TERMS] if value > 0}
     return terms

@@ -1,0 +1,1 @@
+"""Whether a set of labels can be trusted."""

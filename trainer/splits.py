@@ -1,0 +1,14 @@
+"""Cross-validation that a repeated text cannot leak through."""
+
+from collections.abc import Sequence
+
+from sklearn.model_selection import StratifiedGroupKFold
+
+from reviewlens.trainer.corpus import duplicate_key
+from reviewlens.trainer.measures import Labels
+
+
+def grouped_splits(texts: Sequence[str], labels: Labels, count: int) -> list[tuple[Labels, Labels]]:
+    """Stratified pairs of fitted and held-out rows, with a text's repeats on one side."""
+    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=42)
+    return list(splitter.split(texts, labels, [duplicate_key(text) for text in texts]))
