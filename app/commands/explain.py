@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +10,7 @@ from reviewlens.commands import options
 from reviewlens.extras import needs_extra
 
 if TYPE_CHECKING:
+    from reviewlens.modelkit.bundle import Device
     from reviewlens.modelkit.scorer import Scorer
     from reviewlens.pages.explanation import Method
     from reviewlens.schemas.results import Result
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @options.bundle_option
 @options.device_option
 def explain(
-    text: str, exact: bool, html: Path | None, as_json: bool, bundle: str, device: Any
+    text: str, exact: bool, html: Path | None, as_json: bool, bundle: str, device: "Device"
 ) -> None:
     """Show every word's share of a review's scores.
 

@@ -61,3 +61,8 @@ def field_options(command: _Command) -> _Command:
         option = click.option(flag, default=default, show_default=True, metavar="NAME", help=about)
         command = option(command)
     return command
+
+
+def scoring_options(command: _Command) -> _Command:
+    """How to read a file of reviews, and what to score it with."""
+    return field_options(encoding_option(bundle_option(device_option(command))))

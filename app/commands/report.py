@@ -12,6 +12,7 @@ from reviewlens.commands import options
 
 if TYPE_CHECKING:
     from reviewlens.files.reading import Row
+    from reviewlens.modelkit.bundle import Device
     from reviewlens.schemas.events import Event
 
 
@@ -25,13 +26,10 @@ if TYPE_CHECKING:
     show_default=True,
     help="The page to write.",
 )
-@options.field_options
-@options.encoding_option
-@options.bundle_option
-@options.device_option
+@options.scoring_options
 @click.pass_context
 def report(
-    ctx: click.Context, /, file: Path, output: Path, bundle: str, device: Any, **reading: Any
+    ctx: click.Context, /, file: Path, output: Path, bundle: str, device: "Device", **reading: Any
 ) -> None:
     """Make a page about a file of reviews.
 

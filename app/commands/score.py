@@ -2,11 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from reviewlens.commands import options
+
+if TYPE_CHECKING:
+    from reviewlens.modelkit.bundle import Device
 
 
 def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tuple[str, ...] | None:
@@ -21,7 +24,6 @@ def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tup
     type=options.output_path,
     help="Write to this .jsonl, .csv, .xlsx or .parquet file.",
 )
-@options.field_options
 @click.option(
     "--keep-fields",
     "keep",
@@ -29,16 +31,15 @@ def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tup
     callback=_names,
     help="The columns to keep, separated by commas.  [default: all]",
 )
-@options.encoding_option
-@options.bundle_option
-@options.device_option
-def score(file: Path, output: Path | None, bundle: str, device: Any, **reading: Any) -> None:
+@options.scoring_options
+def score(file: Path, output: Path | None, bundle: str, device: "Device", **reading: Any) -> None:
     """Score a file of reviews.
 
     FILE is CSV, TSV, JSON Lines, a JSON array, xlsx or Parquet, gzipped or not, or - for standard
     input. The events come in its order: as a table on a terminal, and as JSON Lines in a pipe.
     A bad row is named on standard error, and makes the exit status 1.
     """
+    from reviewlens.files.atomic import naming_faults
     from reviewlens.files.scoring import score_rows
     from reviewlens.files.writing import write_file, write_json_lines
     from reviewlens.pages.progress import FileProgress
@@ -54,6 +55,7 @@ def score(file: Path, output: Path | None, bundle: str, device: Any, **reading: 
             for count, chunk in enumerate(chunks):
                 print_table((event for _, event in chunk), first=not count)
         else:
-            write_json_lines(chunks, sys.stdout.buffer)
+            with naming_faults("standard output"):
+                write_json_lines(chunks, sys.stdout.buffer)
     if progress.bad_rows:
         sys.exit(1)

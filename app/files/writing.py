@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
@@ -64,7 +65,7 @@ def _write_xlsx(chunks: Chunks, stream: IO[bytes]) -> None:
         if len(table.columns) > _SHEET_COLUMNS:
             raise _too_large(f"{_SHEET_COLUMNS:,} columns")
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        workbook = xlsxwriter.Workbook(stream, options)
+        workbook = xlsxwriter.Workbook(built := Path(scratch, "book.xlsx"), options)
         dates: dict[type, object] = {
             date: workbook.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
@@ -79,6 +80,9 @@ def _write_xlsx(chunks: Chunks, stream: IO[bytes]) -> None:
                     if cell is not None:
                         _write_cell(sheet, number, column, cell, dates.get(type(cell)))
             sheet.autofilter(0, 0, number, len(table.columns) - 1)
+        # Given `stream` itself, XlsxWriter would leave its archive open when the disk fills.
+        with built.open("rb") as book:
+            shutil.copyfileobj(book, stream)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Cell, style: object) -> None:

@@ -18,6 +18,8 @@ from reviewlens.files.tables import HEAD_ROWS, column_names, possible_headers, u
 # How a workbook stores a control character, and an underscore that would look like one.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _EXACT_DIGITS = 15
+# openpyxl has no error of its own for a workbook that it cannot parse.
+_DAMAGED = (BadZipFile, LookupError, OSError, RuntimeError, SyntaxError, TypeError, ValueError)
 
 
 def read_xlsx(source: Source, wanted: Wanted) -> Iterator[Record]:
@@ -28,7 +30,7 @@ def read_xlsx(source: Source, wanted: Wanted) -> Iterator[Record]:
         workbook = openpyxl.load_workbook(source.seekable(), read_only=True, data_only=True)
         sheets = [_rows(sheet) for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
         yield from _records(sheets, wanted)
-    except (BadZipFile, KeyError, SyntaxError, ValueError, OSError):
+    except _DAMAGED:
         raise BadFileError(
             "it is damaged, or a zip archive other than an xlsx workbook; save it as xlsx or CSV"
         ) from None

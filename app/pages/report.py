@@ -19,7 +19,8 @@ _WORDS_OF_A_PRODUCT = 6
 
 def write_report(events: Iterable[Event], path: Path, *, title: str) -> None:
     """Write one page that holds every scored review and needs no other file."""
-    write_page("report.html", path, script="report.js", title=title, report=_Report(events))
+    # Gathered once `path` is open, so that a wrong one is refused before any scoring.
+    write_page("report.html", path, script="report.js", title=title, gather=lambda: _Report(events))
 
 
 class _Report:

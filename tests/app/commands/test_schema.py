@@ -11,33 +11,34 @@ from reviewlens.schemas.reviews import Review
 VERSION_1 = Path(__file__).with_name("event-v1.schema.json")
 
 
+def choices(schema, root):
+    for choice in schema.get("anyOf", [schema]):
+        yield root["$defs"][choice["$ref"].split("/")[-1]] if "$ref" in choice else choice
+
+
+def compare(promised, given, path, old, new):
+    by_type = {choice.get("type"): choice for choice in choices(promised, old)}
+    for now in choices(given, new):
+        if (was := by_type.get(now.get("type"))) is None:
+            yield f"{path} may be {now.get('type')}"
+            continue
+        for rule in ("const", "minimum", "maximum"):
+            if rule in was and was[rule] != now.get(rule):
+                yield f"{path} changed its {rule}"
+        if not set(was.get("enum", ())) <= set(now.get("enum", ())):
+            yield f"{path} lost a value"
+        if "items" in was:
+            yield from compare(was["items"], now["items"], f"{path}[]", old, new)
+        for name, field in was.get("properties", {}).items():
+            if name in now.get("required", ()):
+                yield from compare(field, now["properties"][name], f"{path}.{name}", old, new)
+            else:
+                yield f"{path}.{name} may be missing"
+
+
 def breaks(old, new):
     """The places where an event that `new` allows could trip a reader written for `old`."""
-
-    def choices(schema, root):
-        for choice in schema.get("anyOf", [schema]):
-            yield root["$defs"][choice["$ref"].split("/")[-1]] if "$ref" in choice else choice
-
-    def compare(promised, given, path):
-        by_type = {choice.get("type"): choice for choice in choices(promised, old)}
-        for now in choices(given, new):
-            if (was := by_type.get(now.get("type"))) is None:
-                yield f"{path} may be {now.get('type')}"
-                continue
-            for rule in ("const", "minimum", "maximum"):
-                if rule in was and was[rule] != now.get(rule):
-                    yield f"{path} changed its {rule}"
-            if not set(was.get("enum", ())) <= set(now.get("enum", ())):
-                yield f"{path} lost a value"
-            if "items" in was:
-                yield from compare(was["items"], now["items"], f"{path}[]")
-            for name, field in was.get("properties", {}).items():
-                if name in now.get("required", ()):
-                    yield from compare(field, now["properties"][name], f"{path}.{name}")
-                else:
-                    yield f"{path}.{name} may be missing"
-
-    return list(compare(old, new, ""))
+    return list(compare(old, new, "", old, new))
 
 
 @pytest.fixture

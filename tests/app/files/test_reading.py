@@ -279,10 +279,10 @@ def test_parquet_from_pandas_or_a_warehouse_keeps_its_ids(read):
     ]
 
 
-def zipped_csv():
+def zipped(name, content):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr("reviews.csv", table())
+        archive.writestr(name, content)
     return out.getvalue()
 
 
@@ -291,7 +291,8 @@ UNREADABLE = {
     "cut.json": ('[{"text": "a"}, {"text": "secret', "breaks at row 2"),
     "deep.json": ('[{"text": ' + "[" * 100_000, "nested more than 100"),
     "cut.parquet": (SAVED["clean.parquet"][:-20], "not a whole Parquet"),
-    "archive.zip": (zipped_csv(), "zip archive"),
+    "archive.zip": (zipped("reviews.csv", table()), "zip archive"),
+    "odd.xlsx": (zipped("[Content_Types].xml", '<Types odd="1"/>'), "it is damaged"),
     "old.xls": (b"\xd0\xcf\x11\xe0" + bytes(100), "save it as xlsx"),
     "endless.jsonl.gz": (gzip.compress(b"{" * (MAX_ROW_CHARACTERS + 1), 1), "line is longer"),
 }

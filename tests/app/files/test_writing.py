@@ -3,6 +3,7 @@ import json
 import os
 import stat
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pyarrow.parquet as pq
@@ -139,6 +140,14 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
     assert convert(tmp_path, [{"text": "a"}], ".jsonl").is_symlink()
     assert stat.S_IMODE((tmp_path / "real.jsonl").stat().st_mode) == 0o600
     assert records(tmp_path / "real.jsonl")[0]["text"] == "a"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /dev/full")
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx", ".parquet"])
+def test_a_full_disk_is_one_of_our_errors(tmp_path, suffix):
+    (tmp_path / f"out{suffix}").symlink_to("/dev/full")
+    with pytest.raises(ReviewlensError, match="No space left"):
+        convert(tmp_path, [{"text": "a"}], suffix)
 
 
 def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):

@@ -127,6 +127,13 @@ def test_kept_fields_stay_out_of_the_page(tmp_path):
     assert "example.com" not in page
 
 
+def test_a_page_that_cannot_be_written_is_refused_before_any_work(tmp_path):
+    events = iter(EVENTS)
+    with pytest.raises(ReviewlensError, match="cannot write"):
+        write_report(events, tmp_path / "no" / "report.html", title="")
+    assert list(events) == EVENTS
+
+
 def test_more_than_a_browser_can_open_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(report, "MAX_PAGE_CHARACTERS", 100)
     with pytest.raises(ReviewlensError, match="split the file"):
