@@ -114,7 +114,7 @@ class Broker:
             if self._process.poll() is not None:
                 raise self._failure()
             self.admin = AdminClient({"bootstrap.servers": self.address, **QUIET})
-            self.admin.list_topics(timeout=120)
+            until(self._coordinates)
         except BaseException:
             self.__exit__()
             raise
@@ -130,6 +130,11 @@ class Broker:
     def _listens(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self._ports["PLAIN"])) == 0
+
+    def _coordinates(self):
+        """Groups are the last thing that a broker gets ready for."""
+        [answer] = self.admin.describe_consumer_groups(["any"]).values()
+        return answer.exception() is None
 
     def _serves(self, topic):
         try:

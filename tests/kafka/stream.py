@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     KafkaError,
     KafkaException,
     Producer,
@@ -39,6 +38,9 @@ class Stream:
         )
         self._serial = itertools.count()
         self._producer = self.producer()
+        # It never joins the group. The admin client's call for offsets can crash the process
+        # while a broker restarts.
+        self._observer = self._consumer({"group.id": self.group})
 
     @property
     def settings(self):
@@ -122,9 +124,9 @@ class Stream:
 
     def committed(self):
         """The group's offset in each partition that has one."""
-        request = ConsumerGroupTopicPartitions(self.group)
-        answer = self.broker.admin.list_consumer_group_offsets([request])[self.group].result()
-        return {at.partition: at.offset for at in answer.topic_partitions if at.offset >= 0}
+        partitions = [TopicPartition(self.input, at) for at in range(self.partitions)]
+        answers = self._observer.committed(partitions, timeout=60)
+        return {at.partition: at.offset for at in answers if at.offset >= 0}
 
     def members(self):
         """The id of each member that has partitions."""
@@ -145,15 +147,11 @@ class Stream:
 
     def settle(self, seconds=120):
         """Wait for the group to commit all the input, and for its last results to be visible."""
-        with self._consumer({}) as consumer:
-            total = sum(self._ends(consumer, self.input))
+        total = sum(self._ends(self._observer, self.input))
         until(lambda: self.progress() >= total, seconds)
-        with (
-            self._consumer({"isolation.level": "read_committed"}) as stable,
-            self._consumer({}) as latest,
-        ):
+        with self._consumer({"isolation.level": "read_committed"}) as stable:
             for topic in (self.output, self.dead):
-                until(lambda t=topic: self._ends(stable, t) == self._ends(latest, t))
+                until(lambda t=topic: self._ends(stable, t) == self._ends(self._observer, t))
 
     def configure(self, topic, name, value):
         entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
@@ -179,6 +177,7 @@ class Stream:
                 "enable.partition.eof": True,
                 "isolation.level": "read_uncommitted",
                 "fetch.wait.max.ms": 10,
+                "reconnect.backoff.max.ms": 500,
                 **QUIET,
                 **config,
             }
