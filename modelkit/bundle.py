@@ -52,6 +52,11 @@ class Bundle:
         """Open `starter`, a folder or a Hugging Face repository (`owner/name[@revision]`)."""
         folder = _locate(source)
         manifest = _read_manifest(folder)
+        needed = [graph_file("cpu"), *map(tokenizer_file, manifest.architecture.transformers)]
+        if unchecked := [name for name in needed if name not in manifest.checksums]:
+            raise BundleError(
+                f"the bundle {source} is damaged: it has no checksum of {unchecked[0]}"
+            )
         for name, expected in manifest.checksums.items():
             if not (folder / name).is_file() or checksum(folder / name) != expected:
                 raise BundleError(

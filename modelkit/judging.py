@@ -118,7 +118,9 @@ class Judge:
         if label == "not_stated":
             return judgement | {"base_value": None, "rest": None, "terms": []}
         if "appraisal" in outputs.logits:
-            judgement["appraisal"] = APPRAISALS[outputs.logits["appraisal"][verdict.window].argmax()]
+            judgement["appraisal"] = APPRAISALS[
+                outputs.logits["appraisal"][verdict.window].argmax()
+            ]
         return judgement | self._explanation(verdict, label, confidence, shares, terms)
 
     def _explanation(

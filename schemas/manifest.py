@@ -98,7 +98,7 @@ class Manifest(Strict):
     calibration: dict[Task, Calibration]
     rank_reference: list[float]
     """Evenly spaced quantiles of the reference reviews' raw log-odds of being useful."""
-    probes: list[Probe]
+    probes: list[Probe] = Field(min_length=1)
     recipe: dict[str, Any]
     data_checksum: str
     metrics: dict[str, float]
@@ -107,6 +107,8 @@ class Manifest(Strict):
     def _covers_its_tasks(self) -> Self:
         if self.calibration.keys() != self.architecture.heads.keys():
             raise ValueError("each task needs one calibration")
+        if any(probe.logits.keys() != self.calibration.keys() for probe in self.probes):
+            raise ValueError("each probe needs logits for each task")
         if "usefulness" in self.calibration and len(self.rank_reference) < 2:
             raise ValueError("usefulness needs a rank reference")
         return self

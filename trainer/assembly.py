@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, logging
 
 from reviewlens.modelkit.bundle import Bundle
 from reviewlens.schemas.manifest import Architecture, NgramSpec, TransformerSpec
@@ -59,6 +59,8 @@ def from_bundle(bundle: Bundle) -> ReviewModel:
 def _pretrained(
     encoder: Pretrained, texts: Sequence[str]
 ) -> tuple[TransformerSpec, PreTrainedModel, Tokenizer]:
+    # It would list each layer that the recipe leaves out as unexpected.
+    logging.set_verbosity_error()
     try:
         wrapper = AutoTokenizer.from_pretrained(encoder.pretrained)
         body = AutoModel.from_pretrained(encoder.pretrained, dtype=torch.float32, **encoder.config)

@@ -12,7 +12,7 @@ from reviewlens.trainer.measures import labels_of
 
 
 def tfidf_probabilities(train: Sequence[Example], texts: Sequence[str], output: str) -> Floats:
-    """A row for each text and a column for each label in `train`, from word and character n-grams."""
+    """From word and character n-grams: a row for each text, a column for each label in `train`."""
     examples = labelled(train, output)
     shared = {"preprocessor": duplicate_key, "sublinear_tf": True, "min_df": 2}
     pipeline = make_pipeline(

@@ -40,7 +40,7 @@ def sampled(texts: Sequence[str], limit: int = _SAMPLED_TEXTS) -> list[str]:
 
 
 def common_languages(texts: Sequence[str]) -> list[str]:
-    """The languages of a twentieth or more of the text. Long reviews, which are surer, weigh more."""
+    """The languages of a twentieth or more of the text. Long reviews, being surer, weigh more."""
     amounts = Counter[str]()
     for text in sampled(texts):
         amounts[identifier().classify(text)[0]] += len(text)

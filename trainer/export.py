@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from pathlib import Path
 
 import onnx_ir
@@ -19,6 +20,9 @@ _SHARD_SIZE = "20MB"
 # Shape inference reads small constants, and cannot when they lie in another file.
 _INLINE_BYTES = 1024
 _SAMPLES = ("one two three four five six seven", "eight", "nine ten")
+
+# It warns of torchvision's absence at every export.
+logging.getLogger("torch.onnx").setLevel(logging.ERROR)
 
 # The SHA-256 of a tensor's bytes, and the file and offset at which they lie.
 _Places = dict[bytes, tuple[str, int]]
@@ -77,11 +81,12 @@ def _write_graph(model: ReviewModel, path: Path, places: _Places) -> None:
     graph = program.model.graph
     for value in graph.initializers.values():
         tensor = value.const_value
-        if tensor is not None and tensor.nbytes > _INLINE_BYTES:
-            if place := places.get(hashlib.sha256(tensor.tobytes()).digest()):
-                value.const_value = onnx_ir.ExternalTensor(
-                    *place, tensor.nbytes, tensor.dtype, shape=tensor.shape, name=str(value.name)
-                )
+        if tensor is None or tensor.nbytes <= _INLINE_BYTES:
+            continue
+        if place := places.get(hashlib.sha256(tensor.tobytes()).digest()):
+            value.const_value = onnx_ir.ExternalTensor(
+                *place, tensor.nbytes, tensor.dtype, shape=tensor.shape, name=str(value.name)
+            )
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     for part in (graph, *graph, *graph.inputs, *graph.initializers.values()):
         part.metadata_props.clear()

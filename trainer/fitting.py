@@ -42,8 +42,9 @@ class Progress:
 
     @property
     def stale_epochs(self) -> int:
-        """The epochs since the best one. The later of two equals is the better."""
-        return int(np.argmax([epoch["f1"] for epoch in self.history[::-1]] or [0]))
+        """The epochs since the best one: that of the highest F1, and then of the lowest loss."""
+        merits = [(epoch["f1"], -epoch["validation_loss"]) for epoch in self.history]
+        return len(merits) - 1 - merits.index(max(merits)) if merits else 0
 
 
 def hard_targets(examples: Sequence[Example], outputs: Sequence[str]) -> dict[str, Floats]:
@@ -82,7 +83,7 @@ class Fit(nn.Module):
         settings: Training,
         seed: int,
     ) -> None:
-        """`targets` holds a row of probabilities for each text; zeros leave an output unlabelled."""
+        """`targets` has a row of probabilities for each text; zeros mean no label."""
         super().__init__()
         torch.manual_seed(seed)
         self.model, self.settings, self.seed = model, settings, seed

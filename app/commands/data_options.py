@@ -19,7 +19,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         "--data",
         required=True,
         type=click.Path(exists=True, path_type=Path),
-        help="A labelled file, which is then split, or a folder of train, validation and test files.",
+        help="A labelled file to split, or a folder of train, validation and test files.",
     )
     @click.option("--text-field", metavar="NAME", help="The column of the text.")
     @_column_option("useful", "useful or useless, or 1 or 0")

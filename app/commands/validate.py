@@ -65,11 +65,11 @@ def validate(
 
 def conclude(validation: "Validation", report: Path) -> None:
     """Write the report, list the gates, and raise if one failed."""
-    from reviewlens.pages.validation import validation_page
+    from reviewlens.pages.validation import write_validation
 
     page, figures = report.with_suffix(".html"), report.with_suffix(".json")
     figures.write_text(validation.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    page.write_text(validation_page(validation), encoding="utf-8")
+    write_validation(validation, page)
     for gate in validation.gates:
         mark = click.style("pass", "green") if gate.passed else click.style("FAIL", "red")
         click.echo(f"{mark}  {gate.name:<24} {gate.value:7.4f}  {gate.bound}")

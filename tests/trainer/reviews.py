@@ -7,8 +7,9 @@ from reviewlens.trainer.corpus import LABELS, Corpus, Example
 
 PHRASES = {
     "en": {
-        "filler": ["Thanks a lot", "Love it", "Great", "Arrived on Monday", "Five stars", "Nice one",
-                   "Bought as a gift", "The courier was kind", "As expected", "Would order again"],
+        "filler": ["Thanks a lot", "Love it", "Great", "Arrived on Monday", "Five stars",
+                   "Nice one", "Bought as a gift", "The courier was kind", "As expected",
+                   "Would order again"],
         "detail": ["The battery lasts {n} hours", "The cable is {n} cm long", "It weighs {n} grams",
                    "The lid cracked after {n} days", "The motor hums at speed {n}"],
         "simple": ["Setup is easy", "The menus are simple", "It is effortless to use"],

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# A strict editable install is a tree of links that mypy can follow. It is made again whenever a
+# package gains or loses a file, which is when its folder's time changes.
+PACKAGES := $(shell find app consumer modelkit schemas trainer -type d -not -name __pycache__)
+INPUTS := pyproject.toml constraints.txt $(PACKAGES) | $(BIN)/uv
+INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt \
+	--config-settings-package reviewlens:editable_mode=strict --reinstall-package reviewlens
+EXTRAS := audit,explain,studies,train
+
+.PHONY: demo install test lint kafka soak constraints
+
+demo: .venv/base
+	@$(BIN)/reviewlens demo
+
+install: .venv/all
+
+test: .venv/all
+	$(BIN)/pytest
+
+lint: .venv/all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+kafka: .venv/all
+	@$(BIN)/python -m tests.kafka
+
+soak: .venv/all
+	$(BIN)/python -m tests.soak
+
+constraints: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate --output-file constraints.txt pyproject.toml
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("reviewlens needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+.venv/base: $(INPUTS)
+	@echo "Installing reviewlens in .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/all: $(INPUTS)
+	@echo "Installing reviewlens, its extras and the development tools in .venv"
+	@$(INSTALL) --editable ".[$(EXTRAS)]" --group dev
+	@touch $@ .venv/base
