@@ -6,7 +6,7 @@ PACKAGES := $(shell find app consumer modelkit schemas trainer -type d -not -nam
 INPUTS := pyproject.toml constraints.txt $(PACKAGES) | $(BIN)/uv
 INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt \
 	--config-settings-package reviewlens:editable_mode=strict --reinstall-package reviewlens
-EXTRAS := audit,explain,studies,train
+EXTRAS := audit explain parquet studies train
 
 .PHONY: demo install test lint kafka soak constraints
 
@@ -30,9 +30,10 @@ kafka: .venv/all
 soak: .venv/all
 	$(BIN)/python -m tests.soak
 
+# NVIDIA's libraries are left out: torch and the gpu extra each ask for versions of their own.
 constraints: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
-		--no-header --no-annotate --output-file constraints.txt pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		$(EXTRAS:%=--extra %) --group dev pyproject.toml | grep -vE '^(nvidia|cuda)-' > constraints.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("reviewlens needs Python 3.11 or later: make PYTHON=python3.11")'
@@ -46,5 +47,5 @@ $(BIN)/uv:
 
 .venv/all: $(INPUTS)
 	@echo "Installing reviewlens, its extras and the development tools in .venv"
-	@$(INSTALL) --editable ".[$(EXTRAS)]" --group dev
+	@$(INSTALL) --editable . --requirements pyproject.toml $(EXTRAS:%=--extra %) --group dev
 	@touch $@ .venv/base

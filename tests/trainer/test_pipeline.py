@@ -22,6 +22,7 @@ encoders = ["ngrams"]
 [heads.complexity]
 encoders = ["ngrams"]
 [training]
+epochs = 20
 ngram_rate = 3e-2
 head_rate = 3e-2
 [explainer]

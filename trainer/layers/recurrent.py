@@ -46,5 +46,6 @@ class BiGRU(nn.Module):
 
     def _gates(self, name: str) -> Tensor:
         both = torch.stack([getattr(self.gru, f"{name}_l0{way}") for way in ("", "_reverse")])
-        reset, update, new = both.chunk(3, dim=1)
+        units = self.gru.hidden_size
+        reset, update, new = (both[:, gate * units : (gate + 1) * units] for gate in range(3))
         return torch.cat([update, reset, new], dim=1)
