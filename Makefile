@@ -8,7 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraint
 	--config-settings-package reviewlens:editable_mode=strict --reinstall-package reviewlens
 EXTRAS := audit explain parquet studies train
 
-.PHONY: demo install test lint kafka soak constraints
+.PHONY: demo install test lint kafka soak bench constraints
 
 demo: .venv/base
 	@$(BIN)/reviewlens demo
@@ -29,6 +29,15 @@ kafka: .venv/all
 
 soak: .venv/all
 	$(BIN)/python -m tests.soak
+
+bench: .venv/all .cache/peers/installed
+	@test -n "$(REVIEWS)" || { echo "Name a file of reviews: make bench REVIEWS=reviews.jsonl"; exit 2; }
+	@$(BIN)/python -m benchmarks "$(REVIEWS)" --peers .cache/peers/bin/python $(OPTIONS)
+
+.cache/peers/installed: benchmarks/peers.txt | $(BIN)/uv
+	@$(BIN)/uv venv --quiet --clear --python .venv .cache/peers
+	@$(BIN)/uv pip install --quiet --python .cache/peers --requirements $<
+	@touch $@
 
 # NVIDIA's libraries are left out: torch and the gpu extra each ask for versions of their own.
 constraints: | $(BIN)/uv

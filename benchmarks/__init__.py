@@ -1,0 +1,1 @@
+"""`make bench`, and the results of the papers' systems."""
