@@ -42,7 +42,7 @@ def insert_table(table: str, path: Path) -> None:
 
 def _cells(comparison: Comparison, name: str) -> list[str]:
     system = comparison.systems[name]
-    accuracy, f1 = (f"{n:.1f}" if n else "" for n in (system.paper_accuracy, system.paper_f1))
+    accuracy, f1 = (f"{n:.2f}" if n else "" for n in (system.paper_accuracy, system.paper_f1))
     if not (judged := comparison.judged.get(name)):
         return [system.title, "", accuracy, "", f1, "", "", "**not run**"]
     negated, baseline = judged.traits().get("negation"), comparison.judged.get(_BASELINE)

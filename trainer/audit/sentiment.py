@@ -10,6 +10,7 @@ from reviewlens.schemas.errors import ReviewlensError
 from reviewlens.trainer.audit.findings import Sentiment
 from reviewlens.trainer.audit.labels import drawn
 from reviewlens.trainer.corpus import Example
+from reviewlens.trainer.fitting import mixed_precision
 from reviewlens.trainer.vectors import best_device
 
 _BATCH_SIZE = 16
@@ -34,7 +35,8 @@ def sentiment_by_class(
     tones = list((classify.model.config.id2label or {}).values())
     counts = {}
     for label, texts in chosen.items():
-        read = classify(texts, batch_size=_BATCH_SIZE, truncation=True, max_length=_MAX_TOKENS)
+        with mixed_precision(best_device()):
+            read = classify(texts, batch_size=_BATCH_SIZE, truncation=True, max_length=_MAX_TOKENS)
         tally = Counter(verdict["label"] for verdict in read)
         counts[label] = [tally[tone] for tone in tones]
     return Sentiment(tones=[tone.lower() for tone in tones], counts=counts)

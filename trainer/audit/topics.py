@@ -3,18 +3,24 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from bertopic import BERTopic
-from bertopic.dimensionality import BaseDimensionalityReduction
-from bertopic.vectorizers import ClassTfidfTransformer
+import torch
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from reviewlens.trainer.audit.findings import Topic
 from reviewlens.trainer.audit.labels import drawn
 from reviewlens.trainer.corpus import Example, duplicate_key
 from reviewlens.trainer.recipe import Pretrained
 from reviewlens.trainer.vectors import bare_encoder, sentence_vectors
+
+# Importing BERTopic gives OpenMP every core, whatever OMP_NUM_THREADS says, and torch then crawls
+# on a busy machine. Leaving this block puts the count back.
+with threadpool_limits(torch.get_num_threads(), "openmp"):
+    from bertopic import BERTopic
+    from bertopic.dimensionality import BaseDimensionalityReduction
+    from bertopic.vectorizers import ClassTfidfTransformer
 
 _MAX_TOPICS = 12
 _TEXTS_FOR_A_TOPIC = 10

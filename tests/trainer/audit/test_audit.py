@@ -74,6 +74,7 @@ def test_topics_cover_each_class_and_sentiment_its_english(audit, tiny_encoder, 
         assert sum(topic["shares"][label] for topic in found["topics"]) == pytest.approx(1)
     assert len(found["topics"]) == 10
     assert all(topic["words"] for topic in found["topics"])
+    assert torch.get_num_threads() == 1, "BERTopic changed the number of threads"
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def test_the_table_replaces_the_old_one_and_names_what_has_not_run(results, tmp_
     assert (first, last) == ("Before", "After")
     assert "old<" not in page.read_text()
     assert "| TF-IDF + logistic regression | 40.0 |  | 25.0 |  | 50.0 |  |  |" in lines
-    assert "| BiGRU alone | 100.0 | 88.8 | 100.0 | 92.5 | 100.0 | 0.031 |  |" in lines
-    assert "| DistilRoBERTa alone |  | 95.1 |  | 96.8 |  |  | **not run** |" in lines
+    assert "| BiGRU alone | 100.0 | 88.84 | 100.0 | 92.50 | 100.0 | 0.031 |  |" in lines
+    assert "| DistilRoBERTa alone |  | 95.07 |  | 96.81 |  |  | **not run** |" in lines
 
 
 def test_a_file_without_markers_is_left_as_it_is(results, tmp_path):

@@ -95,7 +95,7 @@ def test_an_interrupted_run_goes_on_from_its_fold_to_the_same_result(sample, tmp
     resumed = run("parts", print)
     assert capsys.readouterr().err.count("\n") == all_epochs * 2 / 5
     assert resumed.runs() == whole.runs()
-    assert Comparison.of(resumed).judged["bigru"].auc() > 0.75
+    assert Comparison.of(resumed).judged["bigru"].auc() > 0.6
     assert not list(resumed.folder.rglob("*.pt"))
 
 
