@@ -7,8 +7,9 @@ INPUTS := pyproject.toml constraints.txt $(PACKAGES) | $(BIN)/uv
 INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraints.txt \
 	--config-settings-package reviewlens:editable_mode=strict --reinstall-package reviewlens
 EXTRAS := audit explain parquet studies train
+TOOLS := .cache/cluster-tools/bin
 
-.PHONY: demo install test lint kafka soak bench constraints
+.PHONY: demo install test test-helm lint kafka soak bench constraints
 
 demo: .venv/base
 	@$(BIN)/reviewlens demo
@@ -17,6 +18,9 @@ install: .venv/all
 
 test: .venv/all
 	$(BIN)/pytest
+
+test-helm: $(TOOLS)/helm $(TOOLS)/promtool .venv/all
+	$(BIN)/pytest -m helm tests/deploy tests/helm
 
 lint: .venv/all
 	$(BIN)/ruff check .
@@ -58,3 +62,14 @@ $(BIN)/uv:
 	@echo "Installing reviewlens, its extras and the development tools in .venv"
 	@$(INSTALL) --editable . --requirements pyproject.toml $(EXTRAS:%=--extra %) --group dev
 	@touch $@ .venv/base
+
+$(TOOLS)/helm:
+	@command -v micromamba >/dev/null || { echo "make test-helm needs micromamba on PATH, to fetch helm and Kubernetes" >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(abspath $(TOOLS)/..)" --override-channels --channel conda-forge \
+		docker-compose=5.5 etcd=3.4 kubernetes-helm=4.2 kubernetes-server=1.34
+
+# conda-forge's Prometheus has no promtool. Debian 12's does, and is unpacked but not installed.
+$(TOOLS)/promtool: | $(TOOLS)/helm
+	@cd $(TOOLS)/.. && { cp "$$(command -v promtool)" bin || { apt-get download -qq prometheus \
+		&& dpkg --extract prometheus_*.deb debian && mv debian/usr/bin/promtool bin; }; } 2>/dev/null \
+		|| { echo "make test-helm needs promtool on PATH or, on Debian 12, an apt-get update" >&2; exit 1; }
