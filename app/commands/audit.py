@@ -86,6 +86,8 @@ def audit(
         output.with_suffix(".html"),
         output.with_suffix(".json"),
     )
+    if not page.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {page.parent}", param_hint="--output")
     for path in paths:
         options.check_output(page, path)
         options.check_output(figures, path)

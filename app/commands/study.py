@@ -82,7 +82,12 @@ def _run(
     sample = draw_sample(paper, files.corpus(data), group or paper.group)
     budget = Budget(epochs, frozen_embeddings, stand_ins)
     results = Results(out, paper)
-    failed = run_queue(sample, systems, budget, results, partial(click.echo, err=True))
+    try:
+        failed = run_queue(sample, systems, budget, results, partial(click.echo, err=True))
+    except OSError as error:
+        raise ReviewlensError(
+            f"cannot go on in {out}: {error}; mend that, and run again"
+        ) from error
     click.echo(f"Wrote {write_study(Comparison.of(results), results.folder)}.", err=True)
     if failed:
         raise ReviewlensError(f"could not run {', '.join(failed)}; the reasons are above")

@@ -1,6 +1,7 @@
 """Running a study's systems one after another, from wherever the last run stopped."""
 
 import json
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def run_queue(
                     outcomes.append(_outcome(planned, sample, number, work / name))
                 run = Run(settings=planned.settings, departures=planned.departures, folds=outcomes)
                 results.write(name, run)
-                Workspace(work / name).remove()
+                shutil.rmtree(work / name)
         except Timeout:
             say(f"{name}: another process is running it")
         except ReviewlensError as error:

@@ -81,6 +81,7 @@ def test_topics_cover_each_class_and_sentiment_its_english(audit, tiny_encoder, 
     ("change", "arguments", "message"),
     [
         ({"useful": None, "complexity": None}, [], "name the columns with"),
+        ({}, ["-o", "no/such/audit.html"], "there is no folder"),
         ({"useful": 1}, [], "every usefulness label is 'useful'"),
         ({"text": "Same"}, [], "1 distinct reviews have usefulness 'useless'"),
         ({}, ["--second-useful-field=typo"], "check the name of the second column"),
@@ -89,7 +90,8 @@ def test_topics_cover_each_class_and_sentiment_its_english(audit, tiny_encoder, 
 )
 def test_what_cannot_be_audited_gets_a_message(audit, change, arguments, message):
     result, tasks = audit([row | change for row in labelled_rows(120)], *QUICK, *arguments)
-    assert (result.exit_code, tasks) == (1, None)
+    assert result.exit_code
+    assert tasks is None
     assert message in result.output
 
 

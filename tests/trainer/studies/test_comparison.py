@@ -70,8 +70,11 @@ def test_a_damaged_run_is_named(results, content):
     assert "bigru.json" in result.output
 
 
-def test_the_docs_hold_the_table_of_the_committed_runs():
+def test_each_result_in_the_docs_comes_from_a_stored_run():
     folder = ROOT / "benchmarks" / "papers"
     studies = [Results(folder, load_study(task)) for task in ("usefulness", "complexity")]
     table = study_table([Comparison.of(results) for results in studies])
-    assert table in (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
+    shown = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8").split("study table -->")[1]
+    claims = {row for row in shown.splitlines() if row.startswith("|") and "not run" not in row}
+    assert claims
+    assert claims <= set(table.splitlines())

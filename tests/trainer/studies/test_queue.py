@@ -73,6 +73,11 @@ def test_finished_runs_are_kept_and_never_mixed_with_those_on_other_data(study):
     assert (results.path("tfidf").stat().st_mtime_ns, results.rows()) == written
 
 
+def test_a_folder_that_cannot_be_made_gets_a_message(study, tmp_path):
+    result, _ = study("usefulness", "--out", tmp_path / "reviews.jsonl" / "results")
+    assert "Error: cannot go on in" in result.output
+
+
 def test_an_unknown_system_gets_the_list(study):
     assert "choose from tfidf, minilm-mlp" in study("complexity", *only("lstm"))[0].output
 
