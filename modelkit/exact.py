@@ -39,5 +39,5 @@ def explain_exactly(scorer: Scorer, text: str) -> tuple[Result, bool]:
     """`text`'s result with every word's Shapley value, and whether any had to be sampled."""
     played = cache(lambda window: shapley_values(scorer.game, window))
     [result] = scorer.score([text], terms=None, shapley=lambda window: played(tuple(window)))
-    judgements = filter(None, (result.usefulness, result.complexity))
-    return result, any(len(judgement.terms) > MAX_ENUMERATED_WORDS for judgement in judgements)
+    words = [len(judged.terms) for judged in (result.usefulness, result.complexity) if judged]
+    return result, any(count > MAX_ENUMERATED_WORDS for count in words)

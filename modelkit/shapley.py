@@ -22,7 +22,8 @@ _Player = TypeVar("_Player")
 def settle(shares: NDArray[np.floating], gain: float) -> Floats:
     """Shift estimates evenly, so that they sum to the gain over the empty text."""
     values = shares.astype(np.float64)
-    return values + (gain - values.sum()) / max(1, len(values))
+    values += (gain - values.sum()) / max(1, len(values))
+    return values
 
 
 @dataclass(frozen=True)

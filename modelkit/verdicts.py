@@ -12,14 +12,16 @@ Floats = NDArray[np.float64]
 
 def calibrated(logits: Floats, calibration: Calibration) -> Floats:
     """Logits whose softmax is calibrated."""
-    return calibration.scale * logits + np.array(calibration.bias)
+    scaled: Floats = calibration.scale * logits + calibration.bias
+    return scaled
 
 
 def probabilities(logits: Floats, calibration: Calibration) -> Floats:
     """Calibrated probabilities, a row for each row of logits."""
     scaled = calibrated(logits, calibration)
     odds: Floats = np.exp(scaled - scaled.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
 
 
 def evidence(logits: Floats) -> Floats:

@@ -48,7 +48,7 @@ def from_bundle(bundle: Bundle) -> ReviewModel:
         for name, spec in architecture.transformers.items()
     }
     model = ReviewModel(architecture, bodies, bundle.tokenizers())
-    stored = {}
+    stored: dict[str, torch.Tensor] = {}
     for name in bundle.manifest.checksums:
         if name.endswith(".safetensors"):
             stored |= load_file(bundle.folder / name)

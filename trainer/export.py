@@ -84,8 +84,9 @@ def _write_graph(model: ReviewModel, path: Path, places: _Places) -> None:
         if tensor is None or tensor.nbytes <= _INLINE_BYTES:
             continue
         if place := places.get(hashlib.sha256(tensor.tobytes()).digest()):
+            shape = onnx_ir.Shape(tensor.shape.numpy())
             value.const_value = onnx_ir.ExternalTensor(
-                *place, tensor.nbytes, tensor.dtype, shape=tensor.shape, name=str(value.name)
+                *place, tensor.nbytes, tensor.dtype, shape=shape, name=str(value.name)
             )
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     for part in (graph, *graph, *graph.inputs, *graph.initializers.values()):

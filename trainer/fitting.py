@@ -96,9 +96,9 @@ class Fit(nn.Module):
         self.solos = nn.ModuleDict(
             {
                 f"{task}{index}": nn.Linear(width, len(LABELS[task]))
-                for task, head in model.heads.items()
-                for index, width in enumerate(head.widths)
-                if settings.solo_weight and len(head.widths) > 1
+                for task, widths in model.vector_widths.items()
+                for index, width in enumerate(widths)
+                if settings.solo_weight and len(widths) > 1
             }
         )
         self.to(self.device)

@@ -54,6 +54,7 @@ class ReviewModel(nn.Module):
         }
         self.encoders = nn.ModuleDict(encoders)
         self.heads = nn.ModuleDict(heads)
+        self.vector_widths = {task: head.widths for task, head in heads.items()}
         self.outputs = [*heads, *(["appraisal"] if architecture.appraisal else [])]
         self.classifiers = nn.ModuleDict(
             {

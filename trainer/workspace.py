@@ -12,7 +12,6 @@ class Workspace:
     """Checkpoints of one run. Those of a run with other inputs are never read."""
 
     def __init__(self, root: Path, *inputs: str) -> None:
-        self._root = root
         self.folder = root / hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:16]
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -28,5 +27,7 @@ class Workspace:
         unfinished.replace(self.folder / f"{name}.pt")
 
     def remove(self) -> None:
-        """Delete the checkpoints, those of abandoned runs included."""
-        shutil.rmtree(self._root)
+        """Delete this run's checkpoints, and their root unless it holds anything else."""
+        shutil.rmtree(self.folder)
+        if not any(self.folder.parent.iterdir()):
+            self.folder.parent.rmdir()

@@ -36,8 +36,11 @@ class LabelledFiles:
             return Corpus.split(self.examples(path))
         parts = [self.examples(part) for part in labelled_paths(path)]
         spare = self.examples(_part(path, "unlabelled")) if _named(path, "unlabelled") else []
+        train, validation, test = ([e for e in part if e.labels] for part in parts)
         return Corpus(
-            *([example for example in part if example.labels] for part in parts),
+            train,
+            validation,
+            test,
             unlabelled=[replace(example, labels={}) for example in spare]
             + [example for example in parts[0] if not example.labels],
         )
@@ -78,7 +81,7 @@ class LabelledFiles:
                     f"{', '.join(LABELS[output])}; say what it means with --label VALUE=LABEL"
                 )
             labels[output] = meanings[output][value]
-        groups = [f"{name}={value}" for name in _GROUP_COLUMNS if (value := review.extra.get(name))]
+        groups = [f"{name}={group}" for name in _GROUP_COLUMNS if (group := review.extra.get(name))]
         return Example(review.text or "", labels, tuple(groups))
 
 

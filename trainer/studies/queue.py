@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
