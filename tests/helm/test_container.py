@@ -44,7 +44,7 @@ def test_the_container_enriches_answers_its_probes_and_stops_in_time(stream, tmp
     }
     claim = shutil.copytree(STARTER, tmp_path / "claim" / "shop-1").parent
     container = Container(objects["Deployment"], tmp_path, secrets, {"bundles": claim})
-    variables = container.variables | {"PATH": Path(sys.executable).parent}
+    variables = container.variables | {"PATH": str(Path(sys.executable).parent)}
     with subprocess.Popen(container.command, env=variables, cwd=tmp_path / "tmp") as process:
         try:
             until(lambda: process.poll() is not None or passes(container, "startup"))
