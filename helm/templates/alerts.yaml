@@ -39,6 +39,14 @@ spec:
           annotations:
             summary: Reviews are waiting and nothing is committed. /readyz names the fault.
 
+        {{- /* One partition can be stuck while the others commit. */}}
+        - alert: ReviewlensFaulting
+          expr: {{ $sum }} (increase(reviewlens_faults_total{ {{- $ours }}}[10m])) > 0
+          for: 15m
+          labels: {severity: critical}
+          annotations:
+            summary: A broker, decoder or inference fault keeps recurring. The log names it.
+
         - alert: ReviewlensUnhealthy
           expr: reviewlens_healthy{ {{- $ours }}} == 0
           for: 2m

@@ -35,7 +35,7 @@ spec:
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       {{- include "reviewlens.pod" . | nindent 6 }}
-      {{- include "reviewlens.placement" .Values | indent 6 }}
+      {{- include "reviewlens.placement" .Values | trim | nindent 6 }}
       {{- /* After the drain, the Kafka clients and the models take up to 10 s to close. */}}
       terminationGracePeriodSeconds: {{ add (ceil $settings.drain_seconds) 15 }}
       containers:

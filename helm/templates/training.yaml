@@ -25,7 +25,7 @@ template:
     annotations: {{ toJson .Values.podAnnotations }}
   spec:
     {{- include "reviewlens.pod" . | nindent 4 }}
-    {{- include "reviewlens.placement" $training | indent 4 }}
+    {{- include "reviewlens.placement" $training | trim | nindent 4 }}
     restartPolicy: Never
     containers:
       - name: train

@@ -69,6 +69,22 @@ tests:
         exp_samples:
           - {labels: '{alertname="ReviewlensStuck"}', value: 1}
 
+  - name: a passing fault, then one partition that keeps failing
+    interval: 1m
+    input_series:
+      - series: reviewlens_ready{namespace="shop", job="reviewlens"}
+        values: 1x60
+      - series: reviewlens_faults_total{namespace="shop", job="reviewlens"}
+        values: 0 0 3x27 15+12x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 50m
+        exp_samples:
+          - {labels: '{alertname="ReviewlensFaulting"}', value: 1}
+
   - name: a paused partition
     interval: 1m
     input_series:
