@@ -14,7 +14,7 @@ from reviewlens.schemas.results import Term
 
 # A browser holds the reviews as one string, and Chromium's longest is about twice this.
 MAX_PAGE_CHARACTERS = 250_000_000
-_WORDS_OF_A_PRODUCT = 6
+_WORDS_OF_A_PRODUCT = 5
 
 
 def write_report(events: Iterable[Event], path: Path, *, title: str) -> None:

@@ -27,6 +27,13 @@ class Word:
     spelling: str
     shap: float = 0
     reviews: int = 0
+    lead: int = 0
+
+    def vote(self, spelling: str) -> None:
+        """Boyer and Moore's majority vote, which finds the usual spelling with one counter."""
+        if not self.lead:
+            self.spelling = spelling
+        self.lead += 1 if spelling == self.spelling else -1
 
 
 class Tally:
@@ -62,8 +69,7 @@ class Tally:
             words = self._words.setdefault(game, {})
             if (word := words.get(key)) is None:
                 word = words[key] = Word(term.term)
-            # The last in code-point order has small letters and its diacritics: çok, not COK.
-            word.spelling = max(word.spelling, term.term)
+            word.vote(term.term)
             word.shap += term.shap
             word.reviews += key not in seen
             seen.add(key)

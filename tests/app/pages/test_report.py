@@ -2,7 +2,7 @@ import pytest
 
 from reviewlens.pages import report
 from reviewlens.pages.report import write_report
-from reviewlens.pages.tally import Tally, Word
+from reviewlens.pages.tally import Tally
 from reviewlens.schemas.errors import ReviewlensError
 from tests.app.events import event
 
@@ -45,7 +45,7 @@ def test_the_shares_count_scored_reviews_and_name_the_words_behind_them(show):
     assert "1 with no text" in page.inner_text("header")
     assert texts(page, "#useful button") == ["signal", "ŞARJI"]
     assert texts(page, "#useless button") == ["😀", "Thanks"]
-    assert texts(page, "#complex button") == ["hard", "menu"]
+    assert texts(page, "#complex button") == ["Hard", "menu"]
 
 
 @pytest.mark.browser
@@ -113,11 +113,13 @@ def test_the_document_holds_a_screenful_however_many_reviews_there_are(show):
     assert (texts(page), products(page)) == (["Review n2999x"], ["p499"])
 
 
-def test_a_word_adds_up_over_its_spellings_and_function_words_are_left_out():
+def test_a_word_adds_up_under_its_usual_spelling_and_function_words_are_left_out():
     tally = Tally()
     tally.add(event("The SARJ, şarj", useful={"The": 0.5, "SARJ": 0.1, "şarj": 0.1}))
-    tally.add(event("Şarj çok", useful={"Şarj": 0.2, "çok": 0.5}))
-    assert tally.words("useful", 5) == [Word("şarj", pytest.approx(0.4), reviews=2)]
+    tally.add(event("şarj çok", useful={"şarj": 0.2, "çok": 0.5}))
+    tally.add(event("şarj şârj", useful={"şarj": 0.1, "şârj": 0.1}))
+    [word] = tally.words("useful", 5)
+    assert (word.spelling, word.shap, word.reviews) == ("şarj", pytest.approx(0.6), 3)
 
 
 def test_kept_fields_stay_out_of_the_page(tmp_path):
