@@ -2,6 +2,7 @@
 
 from collections import Counter as Tally
 from collections.abc import Sequence
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info
 
@@ -16,65 +17,51 @@ class Metrics:
     """Kept in a registry of their own, so that a host's metrics are left as they were."""
 
     def __init__(self, health: Health) -> None:
-        self.registry = registry = CollectorRegistry()
-        self._events = Counter(
+        self.registry = CollectorRegistry()
+        counter = partial(Counter, registry=self.registry)
+        gauge = partial(Gauge, registry=self.registry)
+        histogram = partial(Histogram, registry=self.registry)
+        self._events = counter(
             "reviewlens_events",
             "Enriched events committed. A label is `none` when the review was not judged.",
             ["status", "usefulness", "complexity"],
-            registry=registry,
         )
-        self._dead_letters = Counter(
-            "reviewlens_dead_letters", "Dead letters committed.", ["reason"], registry=registry
+        self._dead_letters = counter(
+            "reviewlens_dead_letters", "Dead letters committed.", ["reason"]
         )
-        self._tombstones = Counter(
-            "reviewlens_tombstones", "Tombstones passed on.", registry=registry
+        self._tombstones = counter("reviewlens_tombstones", "Tombstones passed on.")
+        self._usefulness = histogram(
+            "reviewlens_usefulness_score", "Probability of `useful`.", buckets=_TENTHS
         )
-        self._usefulness = Histogram(
-            "reviewlens_usefulness_score",
-            "Probability of `useful`.",
-            buckets=_TENTHS,
-            registry=registry,
-        )
-        self._complexity = Histogram(
+        self._complexity = histogram(
             "reviewlens_complexity_confidence",
             "Probability of the complexity label.",
             buckets=_TENTHS,
-            registry=registry,
         )
-        self.faults = Counter(
-            "reviewlens_faults", "Broker, decoder and inference faults retried.", registry=registry
-        )
-        self.expired = Counter(
+        self.faults = counter("reviewlens_faults", "Broker, decoder and inference faults retried.")
+        self.expired = counter(
             "reviewlens_expired_offsets",
             "Input offsets that retention deleted before they were read.",
-            registry=registry,
         )
-        self.lag = Gauge(
+        self.lag = gauge(
             "reviewlens_lag",
             "Offsets between the last commit and the end of an assigned partition.",
             ["partition"],
-            registry=registry,
         )
-        self.batch_size = Histogram(
+        self.batch_size = histogram(
             "reviewlens_batch_size",
             "Records fetched as one micro-batch.",
             buckets=[2**power for power in range(11)],
-            registry=registry,
         )
-        self.stage_seconds = Histogram(
+        self.stage_seconds = histogram(
             "reviewlens_stage_seconds",
             "Time that a micro-batch spends in decode, score, encode, produce and commit.",
             ["stage"],
             buckets=[0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10],
-            registry=registry,
         )
-        self.model = Info("reviewlens_model", "The bundle in use.", registry=registry)
-        Gauge("reviewlens_healthy", "1 while /healthz passes.", registry=registry).set_function(
-            lambda: health.healthy
-        )
-        Gauge("reviewlens_ready", "1 while /readyz passes.", registry=registry).set_function(
-            lambda: health.ready
-        )
+        self.model = Info("reviewlens_model", "The bundle in use.", registry=self.registry)
+        gauge("reviewlens_healthy", "1 while /healthz passes.").set_function(lambda: health.healthy)
+        gauge("reviewlens_ready", "1 while /readyz passes.").set_function(lambda: health.ready)
 
     def count(self, committed: Sequence[Outgoing]) -> None:
         """Count records once their offsets are committed, so that a retry counts nothing twice."""

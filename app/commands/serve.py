@@ -1,5 +1,6 @@
 """`reviewlens serve`."""
 
+import gc
 from functools import cache
 from typing import Literal, get_args, get_origin
 
@@ -42,6 +43,9 @@ def serve(**flags: str | None) -> None:
 
     from reviewlens.consumer.settings import ServeSettings
 
+    # A micro-batch is thousands of short-lived objects. At the default of 700 they outlive two
+    # collections, and so keep setting off full ones.
+    gc.set_threshold(20_000)
     settings = ServeSettings.load({k: v for k, v in flags.items() if v is not None})
 
     from reviewlens.serving.host import run_host

@@ -1,7 +1,7 @@
 """A FastStream app whose only job is to hold the plugin."""
 
 from faststream import FastStream
-from prometheus_client import ProcessCollector
+from prometheus_client import ProcessCollector, disable_created_metrics
 
 from reviewlens.consumer.settings import ServeSettings, Settings
 from reviewlens.plugin import attach
@@ -16,6 +16,7 @@ async def run_host(settings: ServeSettings) -> None:
         on_failure=lambda _: app.exit(),
         **settings.model_dump(include={*Settings.model_fields}),
     )
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     ProcessCollector(registry=service.registry)
     await app.run()
     if service.health.failure:

@@ -32,6 +32,17 @@ def signed_in(broker, **settings):
     }
 
 
+def allow_only(broker, *grants, user=USER):
+    """The test broker leaves a resource open to all until a rule names it."""
+    prefixed, allow = ResourcePatternType.PREFIXED, AclPermissionType.ALLOW
+    rules = [
+        AclBinding(kind, name, prefixed, f"User:{user}", "*", operation, allow)
+        for kind, name, operation in grants
+    ]
+    for created in broker.admin.create_acls(rules).values():
+        created.result()
+
+
 def refusal(stream, **settings):
     with Serve(stream, **settings) as serve:
         assert serve.wait(120) == 1
@@ -107,20 +118,27 @@ def test_a_port_in_use_is_refused_in_one_line(stream):
 @pytest.mark.parametrize("kind", [ResourceType.TOPIC, ResourceType.GROUP], ids=["topic", "group"])
 def test_missing_access_is_refused_by_name(stream, kind):
     name = stream.input if kind == ResourceType.TOPIC else stream.group
-    rule = (
-        ResourcePatternType.LITERAL,
-        f"User:{USER}",
-        "*",
-        AclOperation.ALL,
-        AclPermissionType.DENY,
-    )
-    [created] = stream.broker.admin.create_acls([AclBinding(kind, name, *rule)]).values()
-    created.result()
+    allow_only(stream.broker, (kind, name, AclOperation.ALL), user="someone-else")
     with Serve(stream, **signed_in(stream.broker)) as serve:
         assert serve.wait(120) == 1
         last = serve.log.splitlines()[-1]
     assert name in last
     assert "access" in last
+
+
+def test_the_documented_access_is_enough_even_without_the_topics_configs(stream):
+    allow_only(
+        stream.broker,
+        (ResourceType.GROUP, stream.group, AclOperation.READ),
+        (ResourceType.TOPIC, stream.input, AclOperation.READ),
+        (ResourceType.TOPIC, stream.output, AclOperation.WRITE),
+        (ResourceType.TOPIC, stream.dead, AclOperation.WRITE),
+        (ResourceType.TRANSACTIONAL_ID, f"{stream.group}/", AclOperation.WRITE),
+    )
+    stream.feed(50)
+    with Serve(stream, delivery="exactly-once", **signed_in(stream.broker)) as serve:
+        audit(stream).check("exactly-once")
+        assert "assuming Kafka's defaults" in serve.log
 
 
 def test_every_setting_is_in_the_help_and_in_the_docs():

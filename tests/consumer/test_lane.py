@@ -190,3 +190,9 @@ def test_an_unreadable_header_name_stops_its_partition_alone(stream, scorer, del
         until(lambda: len(stream.events()) == 16 and stream.committed() == {0: 6, 1: 5, 2: 5})
         assert service.health.live
         assert "partition 0 is paused at offset 6" in service.health.reasons[0]
+
+    stream.move_offset(partition=0, offset=7)
+    with attached(stream, scorer, delivery=delivery) as service:
+        stream.settle()
+        assert service.health.healthy
+    assert len(stream.events()) == 21

@@ -128,6 +128,10 @@ class Stream:
         answers = self._observer.committed(partitions, timeout=60)
         return {at.partition: at.offset for at in answers if at.offset >= 0}
 
+    def move_offset(self, partition, offset):
+        place = TopicPartition(self.input, partition, offset)
+        self._observer.commit(offsets=[place], asynchronous=False)
+
     def members(self):
         """The id of each member that has partitions."""
         group = self.broker.admin.describe_consumer_groups([self.group])[self.group].result()
