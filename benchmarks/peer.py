@@ -10,21 +10,27 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging, pipeline
 
 BATCH_SIZE = 32
 
 
 def onnx_runtime(folder, tokenizer, texts):
-    from optimum.onnxruntime import ORTModelForSequenceClassification, ORTOptimizer, ORTQuantizer
-    from optimum.onnxruntime.configuration import AutoOptimizationConfig, AutoQuantizationConfig
+    from onnx import TensorProto
+    from onnxruntime.quantization import quantize_dynamic
+    from optimum.onnxruntime import (
+        AutoOptimizationConfig,
+        ORTModelForSequenceClassification,
+        ORTOptimizer,
+    )
 
     exported = ORTModelForSequenceClassification.from_pretrained(folder, export=True)
-    ORTOptimizer.from_pretrained(exported).optimize(AutoOptimizationConfig.O3(), folder / "fused")
-    config = AutoQuantizationConfig.avx512_vnni(is_static=False, per_channel=False)
-    ORTQuantizer.from_pretrained(folder / "fused").quantize(config, folder / "int8")
-    [graph] = (folder / "int8").glob("*.onnx")
-    return ORTModelForSequenceClassification.from_pretrained(folder / "int8", file_name=graph.name)
+    fused = folder / "fused"
+    ORTOptimizer.from_pretrained(exported).optimize(AutoOptimizationConfig.O3(), fused)
+    # Optimum's own quantizer cannot pass this option, and without it fails on a fused graph.
+    options = {"DefaultTensorType": TensorProto.FLOAT}
+    quantize_dynamic(fused / "model_optimized.onnx", fused / "int8.onnx", extra_options=options)
+    return ORTModelForSequenceClassification.from_pretrained(fused, file_name="int8.onnx")
 
 
 def openvino(folder, tokenizer, texts):
@@ -87,6 +93,7 @@ def main():
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # The libraries print to standard output.
     os.environ |= {"CI": "true", "NNCF_CI": "1"}  # OpenVINO then sends no telemetry.
+    logging.set_verbosity_error()
     setup = json.loads(input())
     with TemporaryDirectory() as root:
         models = [
