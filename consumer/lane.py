@@ -7,9 +7,11 @@ from collections import Counter, deque
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
+from reviewlens.consumer.blocking import off_loop
 from reviewlens.consumer.delivery import Delivery
 from reviewlens.consumer.fetching import Batch, Budget, Fetcher
 from reviewlens.consumer.logs import describe, log
@@ -133,7 +135,7 @@ class Lane:
             with self._stage_seconds.labels("decode").time():
                 if translator.decoder:
                     # It may wait for a schema registry, and heartbeats must go on.
-                    job.readings = await asyncio.to_thread(translator.decode, batch.records)
+                    job.readings = await off_loop(partial(translator.decode, batch.records))
                 else:
                     job.readings = translator.decode(batch.records)
             texts = [reading.text for reading in job.readings if isinstance(reading, Review)]

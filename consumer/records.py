@@ -114,20 +114,16 @@ class Translator:
             return parse_json(value)
         try:
             return self.decoder(value)
-        except _BAD_BYTES as error:
-            return Refusal("undecodable", f"the decoder raised {type(error).__name__}")
         except Exception as error:
+            # Some network errors are ValueErrors too: an expired certificate is one.
+            if isinstance(error, _BAD_BYTES) and not isinstance(error, OSError):
+                return Refusal("undecodable", f"the decoder raised {type(error).__name__}")
             raise ReviewlensError(
                 f"the decoder raised {describe(error)}; for a bad record it must raise ValueError"
             ) from error
 
     def _event(self, record: ConsumerRecord, review: Review, result: Result) -> bytes:
-        topic, partition, offset, at = (
-            record.topic,
-            record.partition,
-            record.offset,
-            record.timestamp,
-        )
+        topic, partition, offset, at = record.topic, record.partition, record.offset, _time(record)
         event = enrich(
             review,
             result,
@@ -144,7 +140,7 @@ class Translator:
         headers = _without(record.headers, _ABOUT_OLD_PAYLOAD)
         if event is not None:
             headers.append(_CONTENT_TYPE)
-        timestamp = topic.timestamp(record.timestamp)
+        timestamp = topic.timestamp(_time(record))
         outgoing = Outgoing(topic.name, record.key, event, timestamp, headers, result)
         if outgoing.size <= topic.max_bytes:
             return outgoing
@@ -160,7 +156,7 @@ class Translator:
             (f"{_OURS}offset", b"%d" % record.offset),
         ]
         headers = _without(record.headers, (_OURS,)) + ours
-        timestamp = topic.timestamp(record.timestamp)
+        timestamp = topic.timestamp(_time(record))
         whole = Outgoing(topic.name, record.key, record.value, timestamp, headers, refusal)
         if whole.size <= topic.max_bytes:
             return whole
@@ -170,6 +166,11 @@ class Translator:
             value=json.dumps(summary).encode(), headers=[*ours, (f"{_OURS}stub", b"true")]
         )
         return stub if stub.size <= topic.max_bytes else stub._replace(key=None)
+
+
+def _time(record: ConsumerRecord) -> int:
+    # In Kafka's old message formats, aiokafka gives None where Kafka says -1 for "no timestamp".
+    return -1 if record.timestamp is None else int(record.timestamp)
 
 
 def _without(headers: Sequence[Header], prefixes: tuple[str, ...]) -> list[Header]:

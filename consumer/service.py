@@ -1,10 +1,10 @@
 """The consumer as a whole, from the checks at start-up to the last commit."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+from reviewlens.consumer.blocking import off_loop
 from reviewlens.consumer.endpoints import Endpoints
 from reviewlens.consumer.functions import import_function
 from reviewlens.consumer.health import Health
@@ -111,9 +111,8 @@ class Service:
             yield scorer
         finally:
             # `close` waits for the inference under way, and that may be the very thing that hangs.
-            closing = threading.Thread(target=scorer.close, daemon=True)
-            closing.start()
-            await asyncio.to_thread(closing.join, _SCORER_CLOSE_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(off_loop(scorer.close), _SCORER_CLOSE_SECONDS)
 
     def _fail(self, error: ReviewlensError) -> None:
         self.health.failure = error

@@ -19,10 +19,12 @@ from faststream.security import (
 )
 from pydantic import SecretStr
 
+from reviewlens.consumer.blocking import off_loop
 from reviewlens.consumer.functions import import_function
 from reviewlens.consumer.logs import describe
 from reviewlens.consumer.settings import ServeSettings, SettingsError
 
+_TOKEN_SECONDS = 15
 _PASSWORD_MECHANISMS: dict[str, Callable[[str, str, ssl.SSLContext | None], BaseSecurity]] = {
     "PLAIN": SASLPlaintext,
     "SCRAM-SHA-256": SASLScram256,
@@ -36,8 +38,10 @@ class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
 
     async def token(self) -> str:
         try:
-            token = await asyncio.to_thread(self._source)
-            return str(await token if inspect.isawaitable(token) else token)
+            # aiokafka sets no deadline on this step of signing in.
+            async with asyncio.timeout(_TOKEN_SECONDS):
+                token = await off_loop(self._source)
+                return str(await token if inspect.isawaitable(token) else token)
         except Exception as error:
             # Any other kind of error would end aiokafka's background tasks instead of one attempt.
             raise KafkaError(f"cannot get an OAUTHBEARER token ({describe(error)})") from None

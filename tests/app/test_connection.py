@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 import time
 
 import pytest
@@ -25,6 +26,10 @@ def token(seconds=3600):
 
 def failing_token():
     raise RuntimeError("hunter2")
+
+
+def hanging_token():
+    threading.Event().wait()
 
 
 @pytest.fixture
@@ -70,6 +75,7 @@ def ways(broker, tmp_path):
         | {"sasl_mechanism": "SCRAM-SHA-512", "sasl_password_file": file("wrong", b"hunter2")},
         "expired-token": bearer | {"sasl_token_file": file("expired", token(-30).encode())},
         "failing-provider": bearer | {"sasl_token_provider": f"{__name__}:failing_token"},
+        "hanging-provider": bearer | {"sasl_token_provider": f"{__name__}:hanging_token"},
     }
 
 
@@ -111,3 +117,9 @@ def test_a_connection_that_cannot_be_trusted_or_signed_in_is_refused(
     with pytest.raises(ReviewlensError, match=advice) as refusal:
         consume(stream, scorer, ways[way])
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_token_provider_that_hangs_is_refused(stream, scorer, ways, monkeypatch):
+    monkeypatch.setattr("reviewlens.serving.connection._TOKEN_SECONDS", 0.1)
+    with pytest.raises(ReviewlensError, match=r"OAUTHBEARER token \(TimeoutError"):
+        consume(stream, scorer, ways["hanging-provider"])

@@ -131,6 +131,16 @@ def test_an_outage_past_the_deadline_ends_serve_with_an_error(broker, scorer):
             audit(stream).check(delivery)
 
 
+def test_a_decoder_that_hangs_ends_serve_with_an_error(broker):
+    # As many partitions as asyncio's default executor can have threads.
+    stream = Stream(broker, partitions=32)
+    stream.send(*({"value": "{}", "partition": at} for at in range(32)))
+    with Serve(stream, decoder="tests.kafka.decoders:never_returns", retry_seconds=5) as serve:
+        assert serve.wait(40) == 1
+        assert "gave up" in serve.log.splitlines()[-1]
+    assert not stream.committed()
+
+
 def test_a_stuck_event_loop_fails_the_health_checks(stream):
     with stream.flowing(), Serve(stream, launcher("block:scored")) as serve:
         until(lambda: "stuck" in get(serve.port, "/healthz")[1])

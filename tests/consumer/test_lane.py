@@ -134,6 +134,19 @@ def test_a_backlog_in_one_partition_does_not_starve_the_others(stream, scorer):
     assert "Quiet." not in watched.submitted[750:]
 
 
+def test_an_open_transaction_on_the_input_is_no_fault(stream, scorer):
+    producer = stream.producer(**{"transactional.id": f"{stream.group}-shop"})
+    producer.init_transactions()
+    producer.begin_transaction()
+    stream.send(*stream.reviews(5, partition=0), producer=producer)
+    with attached(stream, scorer, retry_seconds=3) as service:
+        until(lambda: service.health.ready)
+        time.sleep(4)
+        assert service.health.healthy
+        producer.commit_transaction()
+        audit(stream).check("exactly-once")
+
+
 def test_offsets_that_retention_passed_are_logged_and_counted(stream, scorer, caplog):
     stream.feed(10, partition=0)
     with attached(stream, scorer):
@@ -148,6 +161,15 @@ def test_offsets_that_retention_passed_are_logged_and_counted(stream, scorer, ca
     assert sample(service, "reviewlens_expired_offsets_total") == 15
     assert "retention deleted records" in caplog.text
     assert sorted(e["source"]["offset"] for e in stream.events()) == [*range(10), *range(25, 40)]
+
+
+def test_an_offset_past_the_end_reads_the_partition_from_its_start(stream, scorer, caplog):
+    stream.feed(10, partition=0)
+    stream.move_offset(partition=0, offset=500)
+    with attached(stream, scorer):
+        until(lambda: stream.committed()[0] == 10)
+        audit(stream).check("exactly-once")
+    assert "made anew" in caplog.text
 
 
 @both_modes

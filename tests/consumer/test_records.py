@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import json
+import ssl
 import time
 
 import jsonschema
@@ -11,7 +12,7 @@ from aiokafka import ConsumerRecord
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewlens import Event
+from reviewlens import Event, ReviewlensError
 from reviewlens.consumer.records import Translator
 from reviewlens.consumer.topics import Destination
 from reviewlens.schemas.reviews import Review, ReviewFields
@@ -175,7 +176,7 @@ blobs = st.binary(max_size=40) | st.integers(0, 3000).map(lambda size: b"x" * si
     key=st.none() | blobs,
     value=st.none() | blobs | st.text(max_size=900).map(lambda t: json.dumps({"text": t}).encode()),
     headers=st.lists(st.tuples(st.text(max_size=8), st.none() | blobs), max_size=3),
-    timestamp=st.integers(-1, 2**62),
+    timestamp=st.none() | st.integers(-1, 2**63 - 1),
 )
 def test_any_record_becomes_one_record_that_its_topic_accepts(
     scorer, key, value, headers, timestamp
@@ -190,3 +191,18 @@ def test_any_record_becomes_one_record_that_its_topic_accepts(
 
     assert outgoing.size <= 1024
     assert 0 <= outgoing.timestamp <= time.time() * 1000 + 1000
+
+
+class UnreadableAnswerError(OSError, ValueError):
+    """What requests raises for a proxy's error page where JSON was due."""
+
+
+@pytest.mark.parametrize("outage", [ssl.SSLCertVerificationError, UnreadableAnswerError])
+def test_a_network_error_is_an_outage_even_if_it_is_a_value_error(scorer, outage):
+    def decoder(_):
+        raise outage
+
+    topic = Destination("topic", 1024, False, 2**63, 1000)
+    translator = Translator(ReviewFields(), decoder, scorer.model, topic, topic)
+    with pytest.raises(ReviewlensError, match=outage.__name__):
+        translator.decode([ConsumerRecord("t", 0, 0, 0, 0, None, GOOD, None, 0, 0, [])])
