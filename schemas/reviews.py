@@ -135,7 +135,11 @@ def _read_id(record: Mapping[Any, Any], path: str) -> str | None:
         raise BadReviewError(
             Reason.BAD_ID, f"{path!r} is {type(value).__name__}, not a string or an integer"
         )
-    return _encodable(str(value), repr(path))
+    try:
+        written = str(value)
+    except ValueError:
+        raise BadReviewError(Reason.BAD_ID, f"{path!r} has too many digits") from None
+    return _encodable(written, repr(path))
 
 
 def _read_kept(record: Mapping[Any, Any], paths: tuple[str, ...]) -> dict[str, Any]:
@@ -146,9 +150,9 @@ def _read_kept(record: Mapping[Any, Any], paths: tuple[str, ...]) -> dict[str, A
     try:
         # Decoders and file readers yield dates, decimals and bytes, which an event cannot hold.
         document = pydantic_core.to_json(kept, bytes_mode="base64", inf_nan_mode="null")
+        return dict(pydantic_core.from_json(document))
     except ValueError:
         raise BadReviewError(Reason.BAD_KEPT_FIELD, "a kept field has no JSON form") from None
-    return dict(pydantic_core.from_json(document))
 
 
 def _check_depth(value: object) -> None:

@@ -53,11 +53,12 @@ def _read_values(text: IO[str], level: int) -> Iterator[Record]:
                 if depth == level:
                     yield Record(number, builder.value)
                     builder, number = ijson.ObjectBuilder(), number + 1
-    except (ijson.JSONError, UnicodeError):
-        # Its message would quote the review.
+    except (ijson.JSONError, ValueError, ArithmeticError, SystemError):
+        # Its message would quote the review. For a number of thousands of digits, ijson's C
+        # parser leaves a ValueError pending, which Python may raise as a SystemError.
         raise BadFileError(
-            f"its JSON breaks at row {number}; look there for a NaN, a stray comma or quote, "
-            "an early end, or a letter that needs --encoding"
+            f"its JSON breaks at row {number}; look there for a NaN, a huge number, a stray "
+            "comma or quote, an early end, or a letter that needs --encoding"
         ) from None
 
 

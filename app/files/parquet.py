@@ -27,6 +27,8 @@ def read_parquet(source: Source, wanted: Wanted) -> Iterator[Record]:
         rows = (row for batch in batches for row in _in_microseconds(batch).to_pylist())
         for number, row in enumerate(rows, 1):
             yield Record(number, row | {name: _id(row[name]) for name in ids})
+    except OverflowError:
+        raise BadFileError("it holds a date outside the years 1 to 9999; correct it") from None
     except (pa.ArrowException, OSError, ValueError):
         raise BadFileError("it is not a whole Parquet file; export it again") from None
 

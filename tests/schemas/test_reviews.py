@@ -74,6 +74,12 @@ def test_kept_values_from_a_decoder_get_a_json_form():
     assert review.extra == {"day": "2026-01-02"}
 
 
+@pytest.mark.parametrize(("name", "reason"), [("review_id", "bad_id"), ("x", "bad_kept_field")])
+def test_a_decoded_integer_too_long_to_write_is_refused(name, reason):
+    with pytest.raises(BadReviewError, match=reason):
+        ReviewFields(keep=("x",)).read({"text": "ok", name: 10**5000})
+
+
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
     lambda inner: (

@@ -290,6 +290,12 @@ UNREADABLE = {
     "cut.csv.gz": (SAVED["zipped.csv.gz"][:-12], "cut short"),
     "cut.json": ('[{"text": "a"}, {"text": "secret', "breaks at row 2"),
     "deep.json": ('[{"text": ' + "[" * 100_000, "nested more than 100"),
+    "digits.json": ('[{"text": "secret", "n": ' + "9" * 5000 + "}]", "breaks at row 1"),
+    "power.json": ('[{"text": "secret", "n": 1e' + "9" * 30 + "}]", "breaks at row 1"),
+    "ancient.parquet": (
+        parquet(pa.table({"text": ["secret"], "day": pa.array([-800_000], pa.date32())})),
+        "years 1 to 9999",
+    ),
     "cut.parquet": (SAVED["clean.parquet"][:-20], "not a whole Parquet"),
     "archive.zip": (zipped("reviews.csv", table()), "zip archive"),
     "odd.xlsx": (zipped("[Content_Types].xml", '<Types odd="1"/>'), "it is damaged"),
