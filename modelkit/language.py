@@ -13,6 +13,8 @@ _RULED_OUT = 0.001
 _NOT_LANGUAGE = "zxx"
 # The verdict has settled long before this, and the identifier's time grows with the length.
 _WORDS_READ = 60
+# It also normalizes, which takes quadratic time, with the GIL held, in a run of combining marks.
+_CHARACTERS_READ = 2000
 
 
 @cache
@@ -23,7 +25,7 @@ def identifier() -> LanguageIdentifier:
 
 def detect_language(words: Sequence[Word], supported: Sequence[str]) -> str:
     """The likeliest of `supported`, unless the words are clearly in another language."""
-    sample = " ".join([word for word, _ in words[:_WORDS_READ]])
+    sample = " ".join([word for word, _ in words[:_WORDS_READ]])[:_CHARACTERS_READ]
     likeliest, _ = identifier().classify(sample)
     if likeliest in supported:
         return str(likeliest)

@@ -16,9 +16,11 @@ _LETTER = r"\p{L}\p{N}\p{M}"
 _EMOJI = r"\p{Extended_Pictographic}\p{Emoji_Presentation}"
 _GAP = rf"(?:{_TAG}|{_ENTITY}|[^{_LETTER}{_EMOJI}])*+"
 _RUN = rf"[{_LETTER}]++(?:['’][{_LETTER}]++)*+"
+# `\X` counts back to the start of a row of flags at each one, which takes quadratic time.
+_FLAG_IN_A_ROW = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})"
 
 _LEAD = regex.compile(_GAP)
-_WORD = regex.compile(rf"({_RUN}|(?=[{_EMOJI}])\X)({_GAP})")
+_WORD = regex.compile(rf"({_RUN}|{_FLAG_IN_A_ROW}|(?=[{_EMOJI}])\X)({_GAP})")
 _TAGS = regex.compile(_TAG)
 _PUNCTUATION = regex.compile(r"[\p{P}\p{S}]")
 _MARKS = regex.compile(r"\p{M}+")

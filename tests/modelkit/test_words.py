@@ -12,6 +12,7 @@ from tests.modelkit.texts import texts
         ('<b class="big">Good</b>&nbsp;&amp;&#33;<br/>bad', ["Good", "bad"]),
         ("R&D, 2<3 and 5>4", ["R", "D", "2", "3", "and", "5", "4"]),
         ("ok👍🏽👨‍👩‍👧🇹🇷❤️", ["ok", "👍🏽", "👨‍👩‍👧", "🇹🇷", "❤️"]),
+        ("🇹🇷🇬🇧🇩🇪🇹 🇹🇷", ["🇹🇷", "🇬🇧", "🇩🇪", "🇹", "🇹🇷"]),
         ("gu\u0308zel well-made", ["gu\u0308zel", "well", "made"]),
         ("... !!! <br>", []),
     ],
