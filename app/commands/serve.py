@@ -1,10 +1,14 @@
 """`reviewlens serve`."""
 
 import gc
+import os
+import threading
 from functools import cache
 from typing import Literal, get_args, get_origin
 
 import click
+
+_EXIT_SECONDS = 5
 
 
 class _SettingsCommand(click.Command):
@@ -48,8 +52,16 @@ def serve(**flags: str | None) -> None:
     gc.set_threshold(20_000)
     settings = ServeSettings.load({k: v for k, v in flags.items() if v is not None})
 
+    from reviewlens.consumer.member import GaveUpError
     from reviewlens.serving.host import run_host
     from reviewlens.serving.log_output import set_up_logs
 
     set_up_logs(settings)
-    asyncio.run(run_host(settings))
+    try:
+        asyncio.run(run_host(settings))
+    except GaveUpError:
+        # Python joins the inference threads at exit, and they may be the very thing that hangs.
+        last_resort = threading.Timer(_EXIT_SECONDS, os._exit, [1])
+        last_resort.daemon = True
+        last_resort.start()
+        raise

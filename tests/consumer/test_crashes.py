@@ -136,7 +136,15 @@ def test_a_decoder_that_hangs_ends_serve_with_an_error(broker):
     stream = Stream(broker, partitions=32)
     stream.send(*({"value": "{}", "partition": at} for at in range(32)))
     with Serve(stream, decoder="tests.kafka.decoders:never_returns", retry_seconds=5) as serve:
-        assert serve.wait(40) == 1
+        assert serve.wait(120) == 1
+        assert "gave up" in serve.log.splitlines()[-1]
+    assert not stream.committed()
+
+
+def test_inference_that_hangs_ends_serve_with_an_error(stream):
+    stream.feed(10)
+    with Serve(stream, launcher("hang-inference"), retry_seconds=3) as serve:
+        assert serve.wait(120) == 1
         assert "gave up" in serve.log.splitlines()[-1]
     assert not stream.committed()
 

@@ -50,10 +50,22 @@ def commit_first():
     Delivery.deliver = deliver
 
 
+def hang_inference():
+    """Once the bundle has loaded, the graph never answers, as on a GPU that has hung."""
+    submit = Scorer.submit
+
+    def sabotaged(self, texts):
+        self.network._run = lambda _: time.sleep(3600)
+        return submit(self, texts)
+
+    Scorer.submit = sabotaged
+
+
 FAULTS = {
     "kill": lambda point: strike(point, lambda: os.kill(os.getpid(), signal.SIGKILL)),
     "freeze": lambda point: strike(point, lambda: os.kill(os.getpid(), signal.SIGSTOP)),
     "block": lambda point: strike(point, lambda: time.sleep(3600)),
+    "hang-inference": hang_inference,
     "commit-first": commit_first,
 }
 
