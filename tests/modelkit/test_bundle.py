@@ -1,5 +1,11 @@
+import hashlib
 import json
 import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -72,3 +78,40 @@ def test_cuda_is_used_or_refused_but_never_replaced_by_the_cpu():
         assert "cuda" in str(refusal).lower()
     else:
         assert scorer.network._session.get_providers()[0] == "CUDAExecutionProvider"
+
+
+def test_a_bundle_loads_from_a_hugging_face_repository(scorer, tmp_path):
+    """Through the hub's own client, whose cache makes each file a link to a blob."""
+    commit = "c" * 40
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = urlsplit(self.path).path
+            if "/resolve/" in path:
+                body = (STARTER / path.rpartition("/")[2]).read_bytes()
+            elif "/tree/" in path:
+                files = [
+                    {"type": "file", "path": f.name, "size": f.stat().st_size, "oid": checksum(f)}
+                    for f in STARTER.iterdir()
+                ]
+                body = json.dumps(files).encode()
+            else:
+                siblings = [{"rfilename": file.name} for file in STARTER.iterdir()]
+                body = json.dumps({"id": "shop/lens", "sha": commit, "siblings": siblings}).encode()
+            self.send_response(200)
+            self.send_header("Content-Length", len(body))
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("X-Repo-Commit", commit)
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET  # noqa: N815
+
+    program = "import reviewlens; print(reviewlens.Scorer.load('shop/lens@main').model.version)"
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
+        version = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
+        hub.shutdown()
+    assert version.strip() == scorer.model.version

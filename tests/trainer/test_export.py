@@ -33,7 +33,7 @@ def test_every_gru_knows_its_lengths(folder):
 
 
 def test_linear_weights_cannot_saturate_without_vnni(folder):
-    loaded = onnx.load(folder / "cpu.onnx").graph
+    loaded = onnx.load((folder / "cpu.onnx").resolve()).graph
     tensors = {tensor.name: tensor for tensor in loaded.initializer}
     codes = [
         tensors[node.input[1]] for node in loaded.node if node.op_type == "MatMulIntegerToFloat"
