@@ -12,7 +12,8 @@ from tqdm import tqdm
 from reviewlens.modelkit.feeds import by_token_budget
 from reviewlens.modelkit.shapley import Game
 from reviewlens.modelkit.windows import Window, window_size
-from reviewlens.trainer.fitting import like_sized_batches, mixed_precision
+from reviewlens.trainer.fitting import like_sized_batches
+from reviewlens.trainer.hardware import mixed_precision
 from reviewlens.trainer.model import TOKEN_BUDGET, ReviewModel
 from reviewlens.trainer.recipe import Explaining
 from reviewlens.trainer.workspace import Workspace

@@ -16,6 +16,7 @@ from transformers import get_scheduler
 from reviewlens.modelkit.verdicts import Floats, deciding_windows, evidence
 from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.trainer.corpus import LABELS, Example
+from reviewlens.trainer.hardware import best_device, mixed_precision
 from reviewlens.trainer.layers.encoders import TransformerEncoder
 from reviewlens.trainer.measures import labels_of, macro_f1
 from reviewlens.trainer.model import ReviewModel, task_of, text_logits
@@ -65,13 +66,6 @@ def like_sized_batches(sizes: Sequence[int], batch_size: int, seed: Any) -> list
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bf16 where the hardware has it, which is several times faster."""
-    on_cuda = device.type == "cuda"
-    enabled = torch.cuda.is_bf16_supported() if on_cuda else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
-
-
 class Fit(nn.Module):
     """One run of training. It carries on from the workspace's checkpoint, if there is one."""
 
@@ -87,7 +81,7 @@ class Fit(nn.Module):
         super().__init__()
         torch.manual_seed(seed)
         self.model, self.settings, self.seed = model, settings, seed
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.windows = [model.windowing.of_text(text)[:_MAX_WINDOWS] for text in texts]
         self.targets = {
             output: torch.tensor(self._weighted(output, rows), device=self.device).float()

@@ -101,9 +101,7 @@ class Run:
         corpus, recipe = self.corpus, self.recipe
         if self.base:
             model = from_bundle(self.base)
-            if lacking := {"usefulness", "complexity"}.intersection(corpus.outputs) - {
-                *model.outputs
-            }:
+            if lacking := set(corpus.outputs) - {*model.outputs, "appraisal"}:
                 raise DataError(
                     f"the --from bundle has no {lacking.pop()} head; leave out those labels, "
                     "or train without --from"

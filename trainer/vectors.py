@@ -9,14 +9,9 @@ from reviewlens.modelkit.feeds import by_token_budget
 from reviewlens.modelkit.windows import window_size
 from reviewlens.schemas.manifest import HeadSpec
 from reviewlens.trainer.assembly import from_recipe
-from reviewlens.trainer.fitting import mixed_precision
+from reviewlens.trainer.hardware import best_device, mixed_precision
 from reviewlens.trainer.model import TOKEN_BUDGET, ReviewModel
 from reviewlens.trainer.recipe import Pretrained, Recipe
-
-
-def best_device() -> torch.device:
-    """CUDA when present."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def bare_encoder(encoder: Pretrained) -> ReviewModel:

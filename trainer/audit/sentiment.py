@@ -10,8 +10,7 @@ from reviewlens.schemas.errors import ReviewlensError
 from reviewlens.trainer.audit.findings import Sentiment
 from reviewlens.trainer.audit.labels import drawn
 from reviewlens.trainer.corpus import Example
-from reviewlens.trainer.fitting import mixed_precision
-from reviewlens.trainer.vectors import best_device
+from reviewlens.trainer.hardware import best_device, mixed_precision
 
 _BATCH_SIZE = 16
 _MAX_TOKENS = 256

@@ -9,14 +9,15 @@ from sklearn.decomposition import PCA
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.trainer.assembly import from_recipe
 from reviewlens.trainer.corpus import LABELS
-from reviewlens.trainer.fitting import Fit, hard_targets, mixed_precision
+from reviewlens.trainer.fitting import Fit, hard_targets
+from reviewlens.trainer.hardware import best_device, mixed_precision
 from reviewlens.trainer.model import ReviewModel, text_logits
 from reviewlens.trainer.recipe import Recipe
 from reviewlens.trainer.studies.catalogue import Study
 from reviewlens.trainer.studies.folds import Fold, Sample
 from reviewlens.trainer.studies.results import Insight, Outcome
 from reviewlens.trainer.terms import class_terms
-from reviewlens.trainer.vectors import best_device, sentence_vectors
+from reviewlens.trainer.vectors import sentence_vectors
 from reviewlens.trainer.workspace import Workspace
 
 _EXPLAINED_TEXTS = 400

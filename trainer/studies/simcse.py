@@ -8,7 +8,8 @@ from torch.nn.functional import cross_entropy, normalize
 from tqdm import tqdm
 
 from reviewlens.modelkit.windows import window_size
-from reviewlens.trainer.fitting import like_sized_batches, mixed_precision
+from reviewlens.trainer.fitting import like_sized_batches
+from reviewlens.trainer.hardware import mixed_precision
 from reviewlens.trainer.model import ReviewModel
 from reviewlens.trainer.studies.catalogue import StudyError
 
