@@ -1,4 +1,4 @@
-import os
+import json
 import shutil
 import subprocess
 import sys
@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -27,39 +28,38 @@ def copy(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def unpacked(copy, tmp_path_factory):
+def wheel(copy):
     build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=copy, check=True)
-    folder = tmp_path_factory.mktemp("wheel")
-    with zipfile.ZipFile(next(copy.glob("dist/*.whl"))) as wheel:
-        wheel.extractall(folder)
-    return folder
+    return next(copy.glob("dist/*.whl"))
 
 
 def files(folder):
     return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
 
 
-def test_every_module_and_data_file_reaches_the_wheel_under_one_name(copy, unpacked):
+def test_every_module_and_data_file_reaches_the_wheel_under_one_name(copy, wheel):
     expected = {
         Path(*package.split("."), file)
         for package, source in PACKAGES.items()
         for file in files(copy / source)
     }
     assert Path("reviewlens/modelkit/starter/manifest.json") in expected
-    assert {file for file in files(unpacked) if ".dist-info" not in file.parts[0]} == expected
+    with zipfile.ZipFile(wheel) as archive:
+        assert {Path(name) for name in archive.namelist() if ".dist-info" not in name} == expected
 
 
-def test_the_wheel_makes_a_report_away_from_the_checkout_with_no_extra(unpacked, tmp_path):
-    program = f"""
-import sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "shap", "pyarrow", "matplotlib"]))
-from reviewlens.cli import main
-main(["report", {str(ROOT / "examples" / "reviews.csv")!r}], standalone_mode=False)
-print(sys.modules["reviewlens.modelkit.bundle"].STARTER)
-"""
-    variables = os.environ | {"PYTHONPATH": str(unpacked)}
-    command = [sys.executable, "-B", "-c", program]
-    starter = subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
-    assert Path(starter.strip()).is_relative_to(unpacked)
+def test_a_plain_install_works_with_the_versions_that_a_user_would_get(wheel, tmp_path):
+    """Unconstrained, because the extras hold some versions back that a plain install does not."""
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, text=True)
+
+    run(find_uv_bin(), "venv", "--python", sys.executable)
+    run(find_uv_bin(), "pip", "install", "--python", ".venv", wheel)
+    assert not list(tmp_path.glob(".venv/lib/*/site-packages/torch"))
+    command, reviews = tmp_path / ".venv/bin/reviewlens", ROOT / "examples" / "reviews.csv"
+    assert "useless" in run(command, "demo")
+    assert json.loads(run(command, "score", reviews).splitlines()[0])["status"] == "scored"
+    run(command, "report", reviews)
     assert "mesh-router" in (tmp_path / "report.html").read_text(encoding="utf-8")
