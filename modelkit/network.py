@@ -15,7 +15,7 @@ from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.schemas.manifest import Architecture
 
 # On the CPU a batch's activations should stay in cache; a GPU needs enough work to fill it.
-_TOKEN_BUDGET: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}
+_TOKEN_BUDGET: dict[Device, int] = {"cpu": 512, "cuda": 32_768}
 
 
 @dataclass(frozen=True)
