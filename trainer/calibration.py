@@ -19,18 +19,20 @@ _SAMPLED_TEXTS = 10_000
 _LEAST_LANGUAGE_SHARE = 0.05
 
 
-def fit_calibration(logits: Floats, labels: Labels) -> Calibration:
-    """The scale and biases that best fit held-out labels."""
+def fit_calibration(logits: Floats, labels: Labels, prior: Calibration | None) -> Calibration:
+    """The scale and biases that best fit held-out labels, starting from an adapted bundle's."""
+    size = logits.shape[1]
+    start = prior or Calibration(scale=1, bias=[0] * size)
 
     def calibration(free: Floats) -> Calibration:
-        return Calibration(scale=np.exp(free[0]), bias=[0, *free[1:]])
+        bias = np.add(start.bias, [0, *free[1:]])
+        return Calibration(scale=start.scale * np.exp(free[0]), bias=bias.tolist())
 
     def loss(free: Floats) -> float:
         likelihoods = log_softmax(calibrated(logits, calibration(free)), axis=1)
-        # The penalty keeps a small set, or one that lacks a class, near the model's own odds.
+        # The penalty keeps a small set, or one that lacks a class, near the start.
         return float(free @ free - likelihoods[np.arange(len(labels)), labels].sum())
 
-    size = logits.shape[1]
     return calibration(minimize(loss, np.zeros(size), bounds=[(-10, 10)] * size).x)
 
 

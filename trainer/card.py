@@ -9,12 +9,16 @@ from reviewlens.trainer.corpus import Corpus
 CARD_FILE = "README.md"
 
 
-def model_card(manifest: Manifest, corpus: Corpus, validation: Validation) -> str:
+def model_card(
+    manifest: Manifest, base: Manifest | None, corpus: Corpus, validation: Validation
+) -> str:
     """Markdown: what the bundle is, what it was made from and how it did."""
-    return "\n\n".join(filter(None, _blocks(manifest, corpus, validation))) + "\n"
+    return "\n\n".join(filter(None, _blocks(manifest, base, corpus, validation))) + "\n"
 
 
-def _blocks(manifest: Manifest, corpus: Corpus, validation: Validation) -> Iterator[str]:
+def _blocks(
+    manifest: Manifest, base: Manifest | None, corpus: Corpus, validation: Validation
+) -> Iterator[str]:
     yield f"# {manifest.name}"
     yield (
         f"A reviewlens bundle, version `{manifest.version}`. It judges the "
@@ -23,6 +27,11 @@ def _blocks(manifest: Manifest, corpus: Corpus, validation: Validation) -> Itera
         f"and calibrated on {len(corpus.validation):,} and tested on {len(corpus.test):,}. "
         "`manifest.json` holds its recipe and the checksum of that data."
     )
+    if base:
+        yield (
+            f"It was adapted from `{base.name}`, version `{base.version}`, so the data and the "
+            "terms in that bundle's card bear on this one too."
+        )
     yield manifest.recipe["notes"].strip()
     yield "## Encoders"
     yield _table(("Name", "Kind", "Read by"), _encoders(manifest))

@@ -57,6 +57,8 @@ def calibration_error(confidence: Floats, correct: NDArray[np.bool_]) -> float:
 
 
 def chance_calibration_error(confidence: Floats) -> float:
-    """The error that a perfectly calibrated model stays under on 99 of 100 samples this small."""
+    """The error that a well calibrated model stays under on 99 of 100 samples this small."""
     draws = np.random.default_rng(0).random((_RESAMPLES, len(confidence))) < confidence
-    return float(np.quantile([calibration_error(confidence, draw) for draw in draws], 0.99))
+    errors = [calibration_error(confidence, draw) for draw in draws]
+    # The calibration was fitted on a sample of like size, whose noise doubles the variance.
+    return float(np.sqrt(2) * np.quantile(errors, 0.99))

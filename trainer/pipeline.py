@@ -93,7 +93,10 @@ class Run:
         validation = validation.model_copy(update={"gates": checks + validation.gates})
         if validation.passed:
             manifest = manifest.model_copy(update={"metrics": _metrics(validation)})
-            publish(Bundle(staging, manifest), model_card(manifest, corpus, validation), out)
+            card = model_card(
+                manifest, self.base.manifest if self.base else None, corpus, validation
+            )
+            publish(Bundle(staging, manifest), card, out)
             workspace.remove()
         return validation
 
@@ -122,7 +125,8 @@ class Run:
             if task in self.corpus.outputs:
                 examples = labelled(self.corpus.validation, task)
                 logits = _graph_logits([example.text for example in examples], served, network)
-                calibration[task] = fit_calibration(logits[task], labels_of(examples, task))
+                labels = labels_of(examples, task)
+                calibration[task] = fit_calibration(logits[task], labels, calibration.get(task))
         return calibration
 
     def _manifest(

@@ -95,6 +95,7 @@ def test_adapting_learns_new_labels_and_keeps_the_other_task(tmp_path, tiny_bund
     )
     assert result.exit_code == 0, result.output
     assert "complexity.kept" in result.output
+    assert "adapted from `tiny`" in (out / "README.md").read_text()
     texts = ["Love it. The courier was kind.", "Setup is hard. Nice one."]
     with Scorer.load(tiny_bundle) as before, Scorer.load(out) as after:
         assert before.score(texts)[0].usefulness.label == "useless"
