@@ -37,6 +37,8 @@ from reviewlens.trainer.validation import validate
 from reviewlens.trainer.workspace import Workspace
 
 _SCALING_TEXTS = 512
+# The parts of a recipe that an adapted bundle takes from its base.
+_NETWORK_KEYS = ("encoders", "heads", "window_tokens")
 _PROBES = (
     "Setup took three hours and the manual did not help.",
     "Great, thanks!",
@@ -137,7 +139,10 @@ class Run:
         calibration: dict[Task, Calibration],
     ) -> Manifest:
         recipe, corpus = self.recipe, self.corpus
-        inherited = self.base.manifest.languages if self.base else []
+        steps, inherited = recipe.model_dump(mode="json"), []
+        if self.base:
+            steps |= {key: self.base.manifest.recipe[key] for key in _NETWORK_KEYS}
+            inherited = self.base.manifest.languages
         languages = recipe.languages or sorted(
             {*inherited, *common_languages([example.text for example in corpus.train])}
         )
@@ -159,7 +164,7 @@ class Run:
                 Probe(text=text, logits={t: probed[t][row].round(4).tolist() for t in calibration})
                 for row, text in enumerate(_PROBES)
             ],
-            recipe=recipe.model_dump(mode="json"),
+            recipe=steps,
             data_checksum=corpus.checksum(),
             metrics={},
         )

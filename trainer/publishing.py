@@ -1,6 +1,7 @@
 """Putting a validated bundle in its place, without endangering what is there."""
 
 from pathlib import Path
+from tempfile import mkdtemp
 
 from reviewlens.modelkit.bundle import MANIFEST_FILE, Bundle, BundleError
 from reviewlens.trainer.card import CARD_FILE
@@ -10,6 +11,8 @@ def check_replaceable(out: Path) -> None:
     """Raise `BundleError` unless `out` is new, empty, or holds a bundle and nothing else."""
     if not out.exists():
         return
+    if out.is_mount():
+        raise BundleError(f"{out} is a mount point and cannot be replaced; name a folder inside it")
     own = set()
     if (out / MANIFEST_FILE).exists():
         own = {MANIFEST_FILE, CARD_FILE, *Bundle.open(out).manifest.checksums}
@@ -26,5 +29,5 @@ def publish(bundle: Bundle, card: str, out: Path) -> None:
     manifest = bundle.manifest.model_dump_json(indent=1) + "\n"
     (bundle.folder / MANIFEST_FILE).write_text(manifest, encoding="utf-8")
     if out.exists():
-        out.rename(bundle.folder.with_name("replaced"))
+        out.rename(mkdtemp(prefix="replaced-", dir=bundle.folder.parent))
     bundle.folder.rename(out)

@@ -7,13 +7,20 @@ from typing import Any
 
 import torch
 
+from reviewlens.schemas.errors import ReviewlensError
+
 
 class Workspace:
     """Checkpoints of one run. Those of a run with other inputs are never read."""
 
     def __init__(self, root: Path, *inputs: str) -> None:
         self.folder = root / hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:16]
-        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ReviewlensError(
+                f"cannot keep checkpoints in {root}: {error.strerror}; choose another --out"
+            ) from error
 
     def load(self, name: str) -> Any:
         """What was saved under `name`, or None."""

@@ -131,3 +131,8 @@ def test_a_folder_of_other_files_is_never_replaced(tmp_path, tiny_recipe, tiny_d
     assert result.exit_code == 1 and "holds notes.txt" in result.output
     with pytest.raises(BundleError):
         Bundle.open(tmp_path)
+
+
+def test_an_out_that_cannot_be_made_is_refused_before_training(tmp_path, tiny_recipe, tiny_data):
+    result = train(tmp_path, tiny_recipe, "--data", tiny_data, "--out", tiny_data / "bundle")
+    assert result.exit_code == 1 and "cannot keep checkpoints" in result.output
