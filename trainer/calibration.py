@@ -11,11 +11,10 @@ from reviewlens.modelkit.language import detect_language, identifier
 from reviewlens.modelkit.verdicts import Floats, calibrated
 from reviewlens.modelkit.words import split_words
 from reviewlens.schemas.manifest import Calibration
-from reviewlens.trainer.corpus import DataError
+from reviewlens.trainer.corpus import DataError, sampled
 from reviewlens.trainer.measures import Labels
 
 _QUANTILES = 1001
-_SAMPLED_TEXTS = 10_000
 _LEAST_LANGUAGE_SHARE = 0.05
 
 
@@ -34,11 +33,6 @@ def fit_calibration(logits: Floats, labels: Labels, prior: Calibration | None) -
         return float(free @ free - likelihoods[np.arange(len(labels)), labels].sum())
 
     return calibration(minimize(loss, np.zeros(size), bounds=[(-10, 10)] * size).x)
-
-
-def sampled(texts: Sequence[str], limit: int = _SAMPLED_TEXTS) -> list[str]:
-    """At most `limit` of `texts`, the same ones each time."""
-    return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))[:limit]]
 
 
 def common_languages(texts: Sequence[str]) -> list[str]:

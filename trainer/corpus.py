@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 
+import numpy as np
+
 from reviewlens.modelkit.words import fold, split_words
 from reviewlens.schemas.errors import ReviewlensError
 from reviewlens.schemas.results import APPRAISALS, COMPLEXITY_LABELS, USEFULNESS_LABELS
@@ -18,6 +20,7 @@ LABELS: dict[str, tuple[str, ...]] = {
 }
 MIN_EXAMPLES = 10
 _HELD_OUT_PERCENT = 15
+_SAMPLED_TEXTS = 10_000
 
 
 class DataError(ReviewlensError):
@@ -104,3 +107,8 @@ def labelled(examples: Iterable[Example], output: str) -> list[Example]:
 def duplicate_key(text: str) -> str:
     """The same for texts that differ only in case, diacritics, spacing and punctuation."""
     return " ".join(fold(word) for word, _ in split_words(text))
+
+
+def sampled(texts: Sequence[str], limit: int = _SAMPLED_TEXTS) -> list[str]:
+    """At most `limit` of `texts`, the same ones each time."""
+    return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))[:limit]]

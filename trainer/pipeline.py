@@ -21,10 +21,9 @@ from reviewlens.trainer.calibration import (
     common_languages,
     fit_calibration,
     rank_reference,
-    sampled,
 )
 from reviewlens.trainer.card import model_card
-from reviewlens.trainer.corpus import Corpus, DataError, labelled
+from reviewlens.trainer.corpus import Corpus, DataError, labelled, sampled
 from reviewlens.trainer.explaining import fit_explainer
 from reviewlens.trainer.export import export
 from reviewlens.trainer.fitting import Fit, hard_targets

@@ -53,6 +53,7 @@ _TASKS = ("usefulness", "complexity")
     "--output",
     type=options.output_path,
     default="audit.html",
+    callback=options.in_a_folder,
     show_default=True,
     help="The page to write. The same findings go beside it as JSON.",
 )
@@ -86,8 +87,6 @@ def audit(
         output.with_suffix(".html"),
         output.with_suffix(".json"),
     )
-    if not page.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {page.parent}", param_hint="--output")
     for path in paths:
         options.check_output(page, path)
         options.check_output(figures, path)

@@ -44,6 +44,13 @@ file_argument = click.argument(
 output_path = click.Path(dir_okay=False, path_type=Path)
 
 
+def in_a_folder(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
+    """A callback that refuses a missing folder before the long work, and not after it."""
+    if not path.resolve().parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    return path
+
+
 def check_output(output: Path, file: Path) -> None:
     """Refuse to write over the input, whose bad rows and other sheets would be lost."""
     if output.exists() and file.exists() and output.samefile(file):

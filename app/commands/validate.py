@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reviewlens.commands.data_options import data_options
-from reviewlens.commands.options import device_option
+from reviewlens.commands.options import device_option, in_a_folder, output_path
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
 
@@ -17,12 +17,6 @@ if TYPE_CHECKING:
     from reviewlens.schemas.validation import Validation
 
 
-def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
-    if not path.resolve().parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}")
-    return path
-
-
 against_option = click.option(
     "--against", metavar="BUNDLE", help="Fail if significantly worse than this bundle."
 )
@@ -30,8 +24,8 @@ report_option = click.option(
     "--report",
     default="validation.html",
     show_default=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_in_a_folder,
+    type=output_path,
+    callback=in_a_folder,
     help="The page to write. The same figures go beside it as JSON.",
 )
 
@@ -65,10 +59,11 @@ def validate(
 
 def conclude(validation: "Validation", report: Path) -> None:
     """Write the report, list the gates, and raise if one failed."""
+    from reviewlens.pages.rendering import write_figures
     from reviewlens.pages.validation import write_validation
 
     page, figures = report.with_suffix(".html"), report.with_suffix(".json")
-    figures.write_text(validation.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    write_figures(validation, figures)
     write_validation(validation, page)
     for gate in validation.gates:
         mark = click.style("pass", "green") if gate.passed else click.style("FAIL", "red")

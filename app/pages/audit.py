@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from reviewlens.files.atomic import replacing
-from reviewlens.pages.rendering import write_page
+from reviewlens.pages.rendering import write_figures, write_page
 from reviewlens.trainer.audit.findings import Audit, Findings
 
 _SHOWN_ROWS = 50
@@ -24,5 +23,4 @@ def summary(findings: Findings) -> str:
 def write_audit(audit: Audit, page: Path, figures: Path) -> None:
     """The page lists the first rows to look at, and the JSON all of them."""
     write_page("audit.html", page, audit=audit, summary=summary, shown=_SHOWN_ROWS)
-    with replacing(figures) as stream:
-        stream.write(audit.model_dump_json(indent=1).encode() + b"\n")
+    write_figures(audit, figures)

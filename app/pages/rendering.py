@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from pydantic import BaseModel
 
 from reviewlens.files.atomic import replacing
 
@@ -27,3 +28,9 @@ def write_page(template: str, path: Path, *, script: str | None = None, **values
     )
     with replacing(path) as stream:
         stream.writelines(part.encode() for part in parts)
+
+
+def write_figures(figures: BaseModel, path: Path) -> None:
+    """Write the JSON that goes beside a page, whole or not at all."""
+    with replacing(path) as stream:
+        stream.write(figures.model_dump_json(indent=1).encode() + b"\n")

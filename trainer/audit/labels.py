@@ -9,7 +9,14 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from reviewlens.trainer.audit.findings import Agreement, Findings, Suspect
 from reviewlens.trainer.baseline import tfidf_probabilities
-from reviewlens.trainer.corpus import LABELS, MIN_EXAMPLES, DataError, Example, duplicate_key
+from reviewlens.trainer.corpus import (
+    LABELS,
+    MIN_EXAMPLES,
+    DataError,
+    Example,
+    duplicate_key,
+    sampled,
+)
 from reviewlens.trainer.measures import labels_of, macro_f1
 from reviewlens.trainer.splits import grouped_splits
 from reviewlens.trainer.terms import class_terms
@@ -87,7 +94,7 @@ def examine(placed: Placed, task: str) -> Findings:
 
 def drawn(examples: Sequence[Example], limit: int) -> list[str]:
     """The texts of at most `limit` examples, the same ones each time."""
-    return [examples[i].text for i in np.random.default_rng(0).permutation(len(examples))[:limit]]
+    return sampled([example.text for example in examples], limit)
 
 
 def _balanced_texts(classes: Mapping[str, Sequence[Example]]) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, normalize
 from tqdm import tqdm
 
 from reviewlens.modelkit.windows import window_size
+from reviewlens.trainer.corpus import sampled
 from reviewlens.trainer.fitting import like_sized_batches
 from reviewlens.trainer.hardware import mixed_precision
 from reviewlens.trainer.model import ReviewModel
@@ -26,8 +26,7 @@ def train_simcse(model: ReviewModel, texts: Sequence[str], count: int) -> list[f
             "SimCSE needs reviews outside the study's folds; add some with no complexity label"
         )
     torch.manual_seed(0)
-    drawn = np.random.default_rng(0).permutation(len(texts))[:count]
-    windows = [model.windowing.of_text(texts[index])[0][:_MAX_WORDS] for index in drawn]
+    windows = [model.windowing.of_text(text)[0][:_MAX_WORDS] for text in sampled(texts, count)]
     [encoder] = model.train().encoders.values()
     optimizer = torch.optim.AdamW(encoder.parameters(), _RATE, fused=True)
     losses = []
