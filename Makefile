@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraint
 EXTRAS := audit explain parquet studies train
 TOOLS := .cache/cluster-tools/bin
 
-.PHONY: demo install test test-helm lint kafka soak bench constraints
+.PHONY: demo install test test-gpu test-helm lint kafka soak bench constraints
 
 demo: .venv/base
 	@$(BIN)/reviewlens demo
@@ -18,6 +18,9 @@ install: .venv/all
 
 test: .venv/all
 	$(BIN)/pytest
+
+test-gpu: .venv/all
+	$(BIN)/pytest -m gpu
 
 test-helm: $(TOOLS)/helm $(TOOLS)/promtool .venv/all
 	$(BIN)/pytest -m helm tests/deploy tests/helm

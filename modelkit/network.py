@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reviewlens.modelkit.bundle import Device
 from reviewlens.modelkit.feeds import by_token_budget, feed
-from reviewlens.modelkit.session import open_session
+from reviewlens.modelkit.session import OutOfMemoryError, Session
 from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.schemas.manifest import Architecture
 
@@ -34,10 +34,9 @@ class Network:
     def __init__(
         self, graph: Path, architecture: Architecture, device: Device, threads: int | None
     ) -> None:
-        self._session = open_session(graph, device)
+        self._session = Session(graph, device)
         self._architecture = architecture
         self._budget = _TOKEN_BUDGET[device]
-        self._names = [output.name for output in self._session.get_outputs()]
         if threads is None:
             # Unlike the standard library's count, this one respects a container's CPU quota.
             from joblib import cpu_count
@@ -48,11 +47,15 @@ class Network:
     def run(self, windows: Sequence[Window]) -> Outputs:
         """Score one or more windows, sorted by length and batched by a token budget."""
         batches = list(by_token_budget([window_size(window) for window in windows], self._budget))
-        runs = list(self._pool.map(lambda batch: self._run([windows[i] for i in batch]), batches))
+        runs = [
+            run
+            for parts in self._pool.map(lambda at: self._run([windows[i] for i in at]), batches)
+            for run in parts
+        ]
         order = np.argsort(np.concatenate(batches))
         logits = {
             name: np.concatenate([run[name] for run in runs], dtype=np.float64)[order]
-            for name in self._names
+            for name in runs[0]
             if name != "shares"
         }
         shares = [row for run in runs for row in run["shares"]]
@@ -60,10 +63,20 @@ class Network:
             logits, [shares[at][: len(window)] for at, window in zip(order, windows, strict=True)]
         )
 
+    def warm_up(self, window: Window) -> None:
+        """Run one full batch, so that no review waits for a GPU's kernels and memory."""
+        self.run([window] * (self._budget // window_size(window)))
+
     def close(self) -> None:
         """Stop the threads."""
         self._pool.shutdown()
 
-    def _run(self, windows: Sequence[Window]) -> dict[str, NDArray[np.float32]]:
-        arrays = self._session.run(self._names, feed(windows, self._architecture))
-        return dict(zip(self._names, arrays, strict=True))
+    def _run(self, windows: Sequence[Window]) -> list[dict[str, NDArray[np.float32]]]:
+        """One batch. If memory runs out it is run in halves, and later batches are that small."""
+        try:
+            return [self._session.run(feed(windows, self._architecture))]
+        except OutOfMemoryError:
+            if not (half := len(windows) // 2):
+                raise
+        self._budget = min(self._budget, half * window_size(windows[0]))
+        return self._run(windows[:half]) + self._run(windows[half:])

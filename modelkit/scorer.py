@@ -74,6 +74,7 @@ class Scorer:
                 f"the bundle {bundle} gives wrong scores for its own test texts on this {device}: "
                 "its manifest was altered, or the hardware or ONNX Runtime computes it wrongly"
             )
+        scorer.network.warm_up(scorer.windowing.of_text(scorer.manifest.probes[0].text)[0])
         identifier()
         return scorer
 

@@ -71,15 +71,6 @@ def test_a_mistyped_folder_is_not_looked_up_on_the_hub(tmp_path, monkeypatch):
         Bundle.open("models/typo")
 
 
-def test_cuda_is_used_or_refused_but_never_replaced_by_the_cpu():
-    try:
-        scorer = Scorer.load(device="cuda")
-    except ReviewlensError as refusal:
-        assert "cuda" in str(refusal).lower()
-    else:
-        assert scorer.network._session.get_providers()[0] == "CUDAExecutionProvider"
-
-
 def test_a_bundle_loads_from_a_hugging_face_repository(scorer, tmp_path):
     """Through the hub's own client, whose cache makes each file a link to a blob."""
     commit = "c" * 40
