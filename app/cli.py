@@ -15,6 +15,7 @@ _COMMANDS = (
     "report",
     "schema",
     "train",
+    "teach",
     "validate",
     "audit",
     "study",

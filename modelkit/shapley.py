@@ -26,6 +26,20 @@ def settle(shares: NDArray[np.floating], gain: float) -> Floats:
     return values
 
 
+def payoffs_of(logits: Mapping[str, Floats], calibration: Mapping[Task, Calibration]) -> Floats:
+    """A column for each of `GAMES`; 0 for an untrained task."""
+    payoffs = np.zeros((len(next(iter(logits.values()))), len(GAMES)))
+    for task, fitted in calibration.items():
+        payoffs[:, _COLUMNS[task]] = probabilities(logits[task], fitted)[:, 1:]
+    return payoffs
+
+
+def arrivals(words: int, pairs: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """A row for each of `pairs` random orders and their reverses: each word's turn in it."""
+    forward = np.array([random.permutation(words) for _ in range(pairs)])
+    return np.concatenate([forward, words - 1 - forward])
+
+
 @dataclass(frozen=True)
 class Game:
     """Plays coalitions on a served model."""
@@ -34,12 +48,8 @@ class Game:
     calibration: Mapping[Task, Calibration]
 
     def payoffs(self, coalitions: Sequence[Window]) -> Floats:
-        """A row for each coalition and a column for each of `GAMES`; 0 for an untrained task."""
-        logits = self.network.run(coalitions).logits
-        payoffs = np.zeros((len(coalitions), len(GAMES)))
-        for task, calibration in self.calibration.items():
-            payoffs[:, _COLUMNS[task]] = probabilities(logits[task], calibration)[:, 1:]
-        return payoffs
+        """A row for each coalition and a column for each of `GAMES`."""
+        return payoffs_of(self.network.run(coalitions).logits, self.calibration)
 
     def masked_payoffs(self, window: Window, masks: NDArray[np.bool_]) -> Floats:
         """The payoffs of the coalitions that keep the words marked in each row of `masks`."""
@@ -63,8 +73,7 @@ def sampled_values(
     plans = []
     coalitions: list[Sequence[_Player]] = []
     for window in windows:
-        forward = np.array([random.permutation(len(window)) for _ in range(pairs)])
-        arrival = np.concatenate([forward, len(window) - 1 - forward])
+        arrival = arrivals(len(window), pairs, random)
         masks = arrival[:, None, :] < np.arange(len(window) + 1)[None, :, None]
         distinct, rows = np.unique(masks.reshape(-1, len(window)), axis=0, return_inverse=True)
         plans.append((arrival, rows.reshape(masks.shape[:2]) + len(coalitions)))

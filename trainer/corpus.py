@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,9 @@ MIN_EXAMPLES = 10
 _HELD_OUT_PERCENT = 15
 _SAMPLED_TEXTS = 10_000
 
+# For some outputs, the log-odds of each label after the first against the first.
+SoftLabel = Mapping[str, Sequence[float]]
+
 
 class DataError(ReviewlensError):
     """The labelled reviews cannot make or judge a model."""
@@ -36,6 +40,9 @@ class Example:
     """For each output that has a label, its index in `LABELS`."""
     groups: tuple[str, ...] = ()
     """The subsets that figures are also given for, such as `language=tr`."""
+    review_id: str | None = None
+    soft_label: SoftLabel = field(default_factory=dict)
+    """What a larger model made of the text."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,21 @@ class Corpus:
                 unlabelled.append(example)
         return cls(*parts)
 
+    def taught(self, soft_labels: Mapping[str, SoftLabel]) -> "Corpus":
+        """With `soft_labels`, by review id, on the training and the unlabelled reviews."""
+        train, unlabelled = (
+            [replace(e, soft_label=soft_labels.get(e.review_id or "", {})) for e in part]
+            for part in (self.train, self.unlabelled)
+        )
+        if not any(example.soft_label for example in (*train, *unlabelled)):
+            raise DataError("no review_id of the soft labels is that of a review to train on")
+        return replace(self, train=train, unlabelled=unlabelled)
+
+    @property
+    def lessons(self) -> list[Example]:
+        """The reviews that weights are fitted on: those with a label or a soft label."""
+        return [*self.train, *(example for example in self.unlabelled if example.soft_label)]
+
     @property
     def known_texts(self) -> list[str]:
         """Every text that training may look at."""
@@ -72,11 +94,15 @@ class Corpus:
         """The keys of `LABELS` that the training set has labels for."""
         return [name for name in LABELS if any(name in e.labels for e in self.train)]
 
+    @cached_property
     def checksum(self) -> str:
         """A SHA-256 of every text and label, whatever the format of their files."""
         digest = hashlib.sha256()
         for part in (self.train, self.validation, self.test, self.unlabelled):
-            digest.update(json.dumps([astuple(e)[:2] for e in part], sort_keys=True).encode())
+            digest.update(json.dumps([(e.text, e.labels) for e in part], sort_keys=True).encode())
+        for example in self.lessons:
+            if example.soft_label:
+                digest.update(json.dumps([example.text, example.soft_label]).encode())
         return digest.hexdigest()
 
     def check(self) -> None:

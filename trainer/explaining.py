@@ -1,34 +1,31 @@
 """Fitting the SHAP head on cheap, noisy, unbiased Shapley values of the served model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from reviewlens.modelkit.feeds import by_token_budget
-from reviewlens.modelkit.shapley import Game
-from reviewlens.modelkit.windows import Window, window_size
-from reviewlens.trainer.fitting import like_sized_batches
-from reviewlens.trainer.hardware import mixed_precision
-from reviewlens.trainer.model import TOKEN_BUDGET, ReviewModel
+from reviewlens.modelkit.shapley import Game, payoffs_of
+from reviewlens.modelkit.windows import Window
+from reviewlens.trainer.coalitions import sampled_in_torch
+from reviewlens.trainer.hardware import best_device, mixed_precision, token_budget
+from reviewlens.trainer.model import ReviewModel
 from reviewlens.trainer.recipe import Explaining
 from reviewlens.trainer.workspace import Workspace
 
-_CHUNK = 250
-_BATCH_SIZE = 32
 _CANDIDATES_PER_TEXT = 3
 
 
-class _Lesson(NamedTuple):
+class Lessons(NamedTuple):
+    """A row for each of some windows that have the same number of words."""
+
     words: Tensor
     logits: Tensor
     values: Tensor
-    weights: Tensor
-    """How much each game matters for this window."""
 
 
 def fit_explainer(
@@ -39,25 +36,17 @@ def fit_explainer(
     seed: int,
     workspace: Workspace,
 ) -> None:
-    """Teach `model.explainer` the game, which is played on the exported graph."""
-    torch.manual_seed(seed)
-    windows = _chosen_windows(model, game, texts, settings, seed)
-    values: list[Tensor] = []
-    with tqdm(desc="Shapley targets", total=len(windows), unit="text") as bar:
-        for start in range(0, len(windows), _CHUNK):
-            chunk, name = windows[start : start + _CHUNK], f"shapley-{start}"
-            if (sampled := workspace.load(name)) is None:
-                random = np.random.default_rng((seed, start))
-                sampled = [
-                    torch.tensor(v).float() for v in game.sample(chunk, settings.pairs, random)
-                ]
-                workspace.save(name, sampled)
-            values += sampled
-            bar.update(len(chunk))
-    _fit(model, _lessons(model, windows, values), settings, seed)
+    """Teach `model.explainer` the game, and leave the model on the CPU."""
+    if (fitted := workspace.load("explainer")) is None:
+        torch.manual_seed(seed)
+        model.to(best_device()).eval()
+        windows = chosen_windows(model, game, texts, settings, seed)
+        fit_head(model, lessons_of(model, game, windows, settings, seed, workspace), settings)
+        workspace.save("explainer", fitted := model.explainer.state_dict())
+    model.cpu().eval().explainer.load_state_dict(fitted)
 
 
-def _chosen_windows(
+def chosen_windows(
     model: ReviewModel, game: Game, texts: Sequence[str], settings: Explaining, seed: int
 ) -> list[Window]:
     """Random windows, but up to a third that state a complexity, which few reviews do."""
@@ -67,61 +56,93 @@ def _chosen_windows(
         for index in order[: settings.texts * _CANDIDATES_PER_TEXT]
     )
     candidates = [window for window in firsts if window]
-    stated = game.payoffs(candidates)[:, 1:].sum(axis=1) > 0.5
+    with mixed_precision(model.device):
+        stated = payoffs_of(model.logits(candidates), game.calibration)[:, 1:].sum(axis=1) > 0.5
     favoured = stated & (stated.cumsum() <= settings.texts // 3)
     chosen = np.argsort(~favoured, kind="stable")[: settings.texts]
     return [candidates[index] for index in sorted(chosen)]
 
 
 @torch.no_grad()
-def _lessons(
-    model: ReviewModel, windows: Sequence[Window], values: Sequence[Tensor]
-) -> list[_Lesson]:
+def lessons_of(
+    model: ReviewModel,
+    game: Game,
+    windows: Sequence[Window],
+    settings: Explaining,
+    seed: int,
+    workspace: Workspace,
+) -> list[Lessons]:
     """The encoders are fixed by now, so their states are computed once."""
-    model.eval()
+    alike = defaultdict(list)
+    for window in windows:
+        alike[len(window)].append(window)
     lessons = []
-    batches = list(by_token_budget([window_size(window) for window in windows], TOKEN_BUDGET))
-    for batch in tqdm(batches, "Hidden states"):
-        with mixed_precision(torch.device("cpu")):
-            reading = model.read(model.inputs([windows[index] for index in batch]))
-        words, logits, _ = reading.explainer_inputs
-        for row, index in enumerate(batch):
-            states = words[row, : len(windows[index])].to(torch.bfloat16, copy=True)
-            lessons.append(_Lesson(states, logits[row], values[index], _weights(values[index])))
+    with tqdm(desc="Shapley targets", total=len(windows), unit="text") as bar:
+        for words, group in alike.items():
+            parts, step = [], token_budget(model.device) // (2 * settings.pairs * words) + 1
+            for start in range(0, len(group), step):
+                chunk = group[start : start + step]
+                name = f"shapley-{model.device.type}-{words}-{start}"
+                if (values := workspace.load(name)) is None:
+                    random = np.random.default_rng((seed, words, start))
+                    workspace.save(name, values := _values(model, game, chunk, settings, random))
+                with mixed_precision(model.device):
+                    states, logits, _ = model.read(model.inputs(chunk)).explainer_inputs
+                parts.append(Lessons(states.bfloat16(), logits, values.to(model.device)))
+                bar.update(len(chunk))
+            lessons.append(Lessons(*map(torch.cat, zip(*parts, strict=True))))
     return lessons
 
 
-def _weights(values: Tensor) -> Tensor:
-    """From the gains over the empty text, which carry no sampling noise and so add no bias."""
-    gains = values.sum(dim=0).abs()
-    # Every review's usefulness is explained, however small its values; a complexity label is
-    # explained only where it wins.
-    return torch.cat([1 / (0.15 + gains[:1]), 0.05 + gains[1:]])
+def _values(
+    model: ReviewModel,
+    game: Game,
+    windows: Sequence[Window],
+    settings: Explaining,
+    random: np.random.Generator,
+) -> Tensor:
+    """The INT8 graph is the faster on a CPU, and torch on a GPU."""
+    if model.device.type == "cpu":
+        return torch.tensor(np.array(game.sample(windows, settings.pairs, random))).float()
+    with mixed_precision(model.device):
+        values = sampled_in_torch(model, game.calibration, windows, settings.pairs, random)
+    return torch.tensor(values).float()
 
 
-def _fit(model: ReviewModel, lessons: Sequence[_Lesson], settings: Explaining, seed: int) -> None:
+def fit_head(model: ReviewModel, lessons: Sequence[Lessons], settings: Explaining) -> None:
+    """Weighted least squares, whose optimum is the Shapley value however noisy the targets."""
     explainer = model.explainer.train()
-    sizes = [len(lesson.words) for lesson in lessons]
-    batches = [
-        batch
-        for epoch in range(settings.epochs)
-        for batch in like_sized_batches(sizes, _BATCH_SIZE, (seed, epoch))
-    ]
+    batches = [batch for _ in range(settings.epochs) for batch in _epoch(lessons, settings)]
     optimizer = torch.optim.AdamW(explainer.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, settings.rate, total_steps=len(batches) + 1, pct_start=0.1
     )
-    for batch in tqdm(batches, "SHAP head"):
-        columns = zip(*(lessons[index] for index in batch), strict=True)
-        words, logits, values, weights = (pad_sequence(list(c), batch_first=True) for c in columns)
-        counts = torch.tensor([sizes[index] for index in batch])[:, None]
-        present = torch.arange(words.shape[1]) < counts
-        errors = (explainer(words.float(), logits, present) - values) * present[..., None]
+    for group, rows in tqdm(batches, "SHAP head"):
+        words, logits, values = (column[rows] for column in group)
+        errors = explainer(words.float(), logits, torch.ones_like(values[..., 0]).bool()) - values
         # Serving shifts the shares to the right sum, so an error common to all words is free.
-        squares = errors.square().sum(dim=1) - errors.sum(dim=1).square() / counts
-        (squares * weights).mean().backward()
+        squares = (errors - errors.mean(dim=1, keepdim=True)).square().sum(dim=1)
+        ((squares * _weights(values)).sum() / settings.batch_size).backward()
         torch.nn.utils.clip_grad_norm_(explainer.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
-    explainer.eval()
+
+
+def _epoch(lessons: Sequence[Lessons], settings: Explaining) -> list[tuple[Lessons, Tensor]]:
+    batches = [
+        (group, rows)
+        for group in lessons
+        for rows in torch.randperm(len(group.words))
+        .to(group.words.device)
+        .split(settings.batch_size)
+    ]
+    return [batches[index] for index in torch.randperm(len(batches))]
+
+
+def _weights(values: Tensor) -> Tensor:
+    """From the gains over the empty text, which carry no sampling noise and so add no bias."""
+    gains = values.sum(dim=1).abs()
+    # Every review's usefulness is explained, however small its values; a complexity label is
+    # explained only where it wins.
+    return torch.cat([1 / (0.15 + gains[:, :1]), 0.05 + gains[:, 1:]], dim=1)

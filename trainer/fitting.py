@@ -20,6 +20,7 @@ from reviewlens.trainer.hardware import best_device, mixed_precision
 from reviewlens.trainer.layers.encoders import TransformerEncoder
 from reviewlens.trainer.measures import labels_of, macro_f1
 from reviewlens.trainer.model import ReviewModel, task_of, text_logits
+from reviewlens.trainer.padding import Padding
 from reviewlens.trainer.recipe import Training
 from reviewlens.trainer.workspace import Workspace
 
@@ -48,14 +49,6 @@ class Progress:
         return len(merits) - 1 - merits.index(max(merits)) if merits else 0
 
 
-def hard_targets(examples: Sequence[Example], outputs: Sequence[str]) -> dict[str, Floats]:
-    """For each output, a one-hot row for each example; zeros where it has no label."""
-    return {
-        output: np.eye(len(LABELS[output]) + 1)[labels_of(examples, output), :-1]
-        for output in outputs
-    }
-
-
 def like_sized_batches(sizes: Sequence[int], batch_size: int, seed: Any) -> list[list[int]]:
     """Shuffled batches of indices, each of like sizes so that little of it is padding."""
     random = np.random.default_rng(seed)
@@ -82,7 +75,8 @@ class Fit(nn.Module):
         torch.manual_seed(seed)
         self.model, self.settings, self.seed = model, settings, seed
         self.device = best_device()
-        self.windows = [model.windowing.of_text(text)[:_MAX_WINDOWS] for text in texts]
+        cut = [model.windowing.of_text(text)[:_MAX_WINDOWS] for text in texts]
+        self.padding = Padding(model, cut, targets)
         self.targets = {
             output: torch.tensor(self._weighted(output, rows), device=self.device).float()
             for output, rows in targets.items()
@@ -111,15 +105,16 @@ class Fit(nn.Module):
         if saved := workspace.load(_CHECKPOINT):
             self._restore(saved)
         progress, settings = self.progress, self.settings
-        sizes = [max(map(window_size, windows)) for windows in self.windows]
         while (epoch := len(progress.history)) < settings.epochs:
             if progress.stale_epochs == settings.patience:
                 break
+            cut = self.padding.padded(settings.padded, (self.seed, epoch))
+            sizes = [max(map(window_size, windows)) for windows in cut]
             batches = like_sized_batches(sizes, settings.batch_size, (self.seed, epoch))
             saved_at = time.monotonic()
             with tqdm(desc=f"Epoch {epoch + 1}", total=len(batches), initial=progress.step) as bar:
                 for batch in batches[progress.step :]:
-                    self._step(batch)
+                    self._step(batch, [cut[index] for index in batch])
                     bar.update()
                     if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                         workspace.save(_CHECKPOINT, self._checkpoint())
@@ -131,9 +126,9 @@ class Fit(nn.Module):
         self.model.cpu().eval()
         return progress.history
 
-    def _step(self, batch: Sequence[int]) -> None:
+    def _step(self, batch: Sequence[int], cut: Sequence[Sequence[Window]]) -> None:
         self.train()
-        loss = self._loss(batch, [self.windows[index] for index in batch])
+        loss = self._loss(batch, cut)
         loss.backward()
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self.optimizer.step()

@@ -15,6 +15,11 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def token_budget(device: torch.device) -> int:
+    """The tokens of one batch, where no gradient is kept."""
+    return 65_536 if device.type == "cuda" else 2048
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bf16 where the hardware has it, which is several times faster."""
     on_cuda = device.type == "cuda"

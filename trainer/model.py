@@ -14,10 +14,9 @@ from reviewlens.modelkit.verdicts import Floats, deciding_windows, evidence
 from reviewlens.modelkit.windows import Window, Windowing, window_size
 from reviewlens.schemas.manifest import Architecture, NgramSpec
 from reviewlens.trainer.corpus import LABELS
+from reviewlens.trainer.hardware import token_budget
 from reviewlens.trainer.layers.encoders import NgramEncoder, TransformerEncoder, words_present
 from reviewlens.trainer.layers.heads import Explainer, Head
-
-TOKEN_BUDGET = 2048
 
 
 class Reading(NamedTuple):
@@ -85,18 +84,26 @@ class ReviewModel(nn.Module):
         reading = self.read(inputs)
         return *reading.logits.values(), self.explainer(*reading.explainer_inputs)
 
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return next(self.parameters()).device
+
+    def batches(self, windows: Sequence[Window]) -> list[list[int]]:
+        """Indices of `windows`, in batches of like size that suit the device."""
+        return list(by_token_budget(list(map(window_size, windows)), token_budget(self.device)))
+
     def inputs(self, windows: Sequence[Window]) -> dict[str, Tensor]:
         """The padded batch, on the model's device."""
-        device = next(self.parameters()).device
         arrays = feed(windows, self.architecture)
-        return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+        return {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
 
     @torch.no_grad()
     def logits(self, windows: Sequence[Window]) -> dict[str, Floats]:
         """A row for each window, as `Network.run` gives for the exported graph."""
         self.eval()
         logits = {output: np.zeros((len(windows), len(LABELS[output]))) for output in self.outputs}
-        for batch in by_token_budget([window_size(window) for window in windows], TOKEN_BUDGET):
+        for batch in self.batches(windows):
             for output, rows in self.read(self.inputs([windows[i] for i in batch])).logits.items():
                 logits[output][batch] = rows.cpu().numpy()
         return logits

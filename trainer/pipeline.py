@@ -26,12 +26,13 @@ from reviewlens.trainer.card import model_card
 from reviewlens.trainer.corpus import Corpus, DataError, labelled, sampled
 from reviewlens.trainer.explaining import fit_explainer
 from reviewlens.trainer.export import export
-from reviewlens.trainer.fitting import Fit, hard_targets
+from reviewlens.trainer.fitting import Fit
 from reviewlens.trainer.int8 import quantized
 from reviewlens.trainer.measures import labels_of
 from reviewlens.trainer.model import ReviewModel, text_logits
 from reviewlens.trainer.publishing import check_replaceable, publish
 from reviewlens.trainer.recipe import Recipe
+from reviewlens.trainer.targets import targets_of
 from reviewlens.trainer.validation import validate
 from reviewlens.trainer.workspace import Workspace
 
@@ -68,7 +69,7 @@ class Run:
         workspace = Workspace(
             out.with_name(f"{out.name}.checkpoints"),
             recipe.model_dump_json(exclude={"name", "notes", "gates"}),
-            corpus.checksum(),
+            corpus.checksum,
             self.base.manifest.version if self.base else "",
         )
         staging = workspace.folder / "bundle"
@@ -112,8 +113,8 @@ class Run:
                 )
         else:
             model = from_recipe(recipe, corpus.outputs, corpus.known_texts)
-        texts = [example.text for example in corpus.train]
-        targets = hard_targets(corpus.train, model.outputs)
+        texts = [example.text for example in corpus.lessons]
+        targets = targets_of(corpus.lessons, model.outputs, recipe.training.temperature)
         if kept := [output for output in model.outputs if output not in corpus.outputs]:
             taught = text_logits(texts, model.windowing, model.logits)
             targets |= {output: softmax(taught[output], axis=1) for output in kept}
@@ -164,7 +165,7 @@ class Run:
                 for row, text in enumerate(_PROBES)
             ],
             recipe=steps,
-            data_checksum=corpus.checksum(),
+            data_checksum=corpus.checksum,
             metrics={},
         )
 

@@ -8,6 +8,7 @@ from pydantic import (
     Discriminator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     Tag,
@@ -32,6 +33,8 @@ class Pretrained(Strict):
     """A Hugging Face model or a folder."""
     config: dict[str, Any] = Field(default_factory=dict)
     """Overrides of its configuration. A lower `num_hidden_layers` keeps the first layers."""
+    layers: list[NonNegativeInt] | None = Field(default=None, min_length=1)
+    """Keep only these layers, counted from 0."""
     pooling: Literal["cls", "mean"] = "cls"
     vocabulary: PositiveInt | None = None
     """Prune a SentencePiece vocabulary to this many pieces."""
@@ -77,6 +80,10 @@ class Training(Strict):
     """Weigh each class by its inverse frequency to this power: 1 balances, 0 does nothing."""
     solo_weight: NonNegativeFloat = 0
     """Weight of a loss on each fused encoder alone, so that none leans on the others."""
+    temperature: PositiveFloat = 1
+    """Soft labels' log-odds are divided by this, which shows more of a teacher's doubts."""
+    padded: float = Field(default=0, ge=0, le=1)
+    """The share of reviews that each epoch repeats, or pads with empty reviews or an emoji."""
 
 
 class Explaining(Strict):
@@ -89,6 +96,7 @@ class Explaining(Strict):
     pairs: PositiveInt = 1
     """Antithetic pairs of permutations for each text."""
     epochs: PositiveInt = 10
+    batch_size: PositiveInt = 32
     rate: PositiveFloat = 2e-3
 
 

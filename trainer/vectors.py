@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from reviewlens.modelkit.feeds import by_token_budget
-from reviewlens.modelkit.windows import window_size
 from reviewlens.schemas.manifest import HeadSpec
 from reviewlens.trainer.assembly import from_recipe
 from reviewlens.trainer.hardware import best_device, mixed_precision
-from reviewlens.trainer.model import TOKEN_BUDGET, ReviewModel
+from reviewlens.trainer.model import ReviewModel
 from reviewlens.trainer.recipe import Pretrained, Recipe
 
 
@@ -29,8 +27,8 @@ def sentence_vectors(model: ReviewModel, texts: Sequence[str]) -> list[Tensor]:
     model.eval()
     [task] = model.heads
     windows = [model.windowing.of_text(text)[0] for text in texts]
-    batches = list(by_token_budget([window_size(window) for window in windows], TOKEN_BUDGET))
-    with mixed_precision(next(model.parameters()).device):
+    batches = model.batches(windows)
+    with mixed_precision(model.device):
         read = [
             # A `[CLS]` vector is a view that would keep all of its batch's states alive.
             [v.clone() for v in model.read(model.inputs([windows[i] for i in batch])).vectors[task]]

@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The reviews that ranks compare with. By default, those of --data.",
 )
+@click.option(
+    "--soft-labels",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Also learn from what `reviewlens teach` wrote of these reviews.",
+)
 @against_option
 @report_option
 def train(
@@ -39,6 +44,7 @@ def train(
     out: Path,
     base: str | None,
     reference: Path | None,
+    soft_labels: Path | None,
     against: str | None,
     report: Path,
 ) -> None:
@@ -47,11 +53,14 @@ def train(
     RECIPE is a TOML file, or one of starter, paper and adapt (with --from). Run the same command
     again to carry on after an interruption.
     """
+    from reviewlens.files.soft_labels import read_soft_labels
     from reviewlens.modelkit.bundle import Bundle
     from reviewlens.modelkit.scorer import Scorer
     from reviewlens.trainer.recipe import load_recipe
 
     steps, corpus = load_recipe(recipe), files.corpus(data)
+    if soft_labels:
+        corpus = corpus.taught(read_soft_labels(soft_labels))
     texts = [example.text for example in files.examples(reference)] if reference else None
     if texts == []:
         raise ReviewlensError(f"{reference} holds no review to compare ranks with")

@@ -82,7 +82,7 @@ class LabelledFiles:
                 )
             labels[output] = meanings[output][value]
         groups = [f"{name}={group}" for name in _GROUP_COLUMNS if (group := review.extra.get(name))]
-        return Example(review.text or "", labels, tuple(groups))
+        return Example(review.text or "", labels, tuple(groups), review.review_id)
 
 
 def labelled_paths(path: Path) -> list[Path]:

@@ -42,6 +42,7 @@ ngram_rate = 2e-2
 head_rate = 1e-2
 class_weights = {{ complexity = 0.5 }}
 solo_weight = 0.5
+padded = 0.05
 
 [explainer]
 width = 32

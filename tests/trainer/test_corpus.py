@@ -36,7 +36,7 @@ def test_a_spreadsheet_export_gives_the_same_corpus_as_json_lines(tmp_path):
     (tmp_path / "export.csv").write_text("\r\n".join(lines), encoding="utf-16")
     paths = tmp_path / "export.csv", write_rows(tmp_path / "clean.jsonl", rows)
     export, clean = (LabelledFiles().corpus(path) for path in paths)
-    assert export.checksum() == clean.checksum()
+    assert export.checksum == clean.checksum
 
 
 def test_an_unknown_label_is_named_with_its_row(tmp_path):

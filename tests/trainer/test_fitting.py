@@ -3,9 +3,10 @@ import torch
 
 from reviewlens.trainer import fitting
 from reviewlens.trainer.assembly import from_recipe
-from reviewlens.trainer.fitting import Fit, hard_targets
+from reviewlens.trainer.fitting import Fit
 from reviewlens.trainer.layers.heads import Fusion
 from reviewlens.trainer.recipe import load_recipe
+from reviewlens.trainer.targets import targets_of
 from reviewlens.trainer.workspace import Workspace
 from tests.trainer.reviews import corpus
 
@@ -27,7 +28,7 @@ class DyingWorkspace(Workspace):
 def fitted(recipe_path, workspace, **settings):
     recipe, data = load_recipe(str(recipe_path)), corpus(100)
     model = from_recipe(recipe, data.outputs, data.known_texts)
-    texts, targets = [e.text for e in data.train], hard_targets(data.train, model.outputs)
+    texts, targets = [e.text for e in data.train], targets_of(data.train, model.outputs)
     training = recipe.training.model_copy(update=settings)
     return model, Fit(model, texts, targets, training, seed=0).run(data.validation, workspace)
 
@@ -36,13 +37,12 @@ def test_a_run_killed_within_an_epoch_ends_as_an_unbroken_one_does(
     tiny_recipe, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
-    unbroken, history = fitted(
-        tiny_recipe, Workspace(tmp_path, "unbroken"), epochs=3, batch_size=24
-    )
+    settings = {"epochs": 3, "batch_size": 24, "padded": 0.3}
+    unbroken, history = fitted(tiny_recipe, Workspace(tmp_path, "unbroken"), **settings)
     with pytest.raises(KilledError):
-        fitted(tiny_recipe, DyingWorkspace(tmp_path, "killed"), epochs=3, batch_size=24)
+        fitted(tiny_recipe, DyingWorkspace(tmp_path, "killed"), **settings)
     assert Workspace(tmp_path, "killed").load("classifiers")["progress"]["step"] > 0
-    resumed, same = fitted(tiny_recipe, Workspace(tmp_path, "killed"), epochs=3, batch_size=24)
+    resumed, same = fitted(tiny_recipe, Workspace(tmp_path, "killed"), **settings)
     assert same == history
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 

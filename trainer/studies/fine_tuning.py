@@ -9,13 +9,14 @@ from sklearn.decomposition import PCA
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.trainer.assembly import from_recipe
 from reviewlens.trainer.corpus import LABELS
-from reviewlens.trainer.fitting import Fit, hard_targets
+from reviewlens.trainer.fitting import Fit
 from reviewlens.trainer.hardware import best_device, mixed_precision
 from reviewlens.trainer.model import ReviewModel, text_logits
 from reviewlens.trainer.recipe import Recipe
 from reviewlens.trainer.studies.catalogue import Study
 from reviewlens.trainer.studies.folds import Fold, Sample
 from reviewlens.trainer.studies.results import Insight, Outcome
+from reviewlens.trainer.targets import targets_of
 from reviewlens.trainer.terms import class_terms
 from reviewlens.trainer.vectors import sentence_vectors
 from reviewlens.trainer.workspace import Workspace
@@ -27,7 +28,7 @@ def fine_tune(recipe: Recipe, sample: Sample, fold: Fold, workspace: Workspace) 
     """Fit fresh weights, and score the held-out reviews with the best validation epoch's."""
     study, texts = sample.study, sample.texts(fold.train)
     model = from_recipe(recipe, [study.task], texts)
-    targets = hard_targets(sample.part(fold.train), model.outputs)
+    targets = targets_of(sample.part(fold.train), model.outputs)
     history = Fit(model, texts, targets, recipe.training, recipe.seed).run(
         sample.part(fold.validation), workspace
     )

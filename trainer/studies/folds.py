@@ -49,7 +49,7 @@ class Sample:
         """Differs when a text, a label or a fold does."""
         return Corpus(
             *(self.part(np.concatenate(p)) for p in zip(*self.folds, strict=True))
-        ).checksum()
+        ).checksum
 
 
 def draw_sample(study: Study, corpus: Corpus, group: str) -> Sample:
