@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraint
 EXTRAS := audit explain parquet studies train
 TOOLS := .cache/cluster-tools/bin
 
-.PHONY: demo install test test-gpu test-helm lint kafka soak bench constraints
+.PHONY: demo install test test-gpu test-helm lint kafka soak bench quality constraints
 
 demo: .venv/base
 	@$(BIN)/reviewlens demo
@@ -40,6 +40,10 @@ soak: .venv/all
 bench: .venv/all .cache/peers/installed
 	@test -n "$(REVIEWS)" || { echo "Name a file of reviews: make bench REVIEWS=reviews.jsonl"; exit 2; }
 	@$(BIN)/python -m benchmarks "$(REVIEWS)" --peers .cache/peers/bin/python $(OPTIONS)
+
+quality: .venv/all
+	@test -n "$(DATA)" || { echo "Name a folder of labelled reviews: make quality DATA=reviews/"; exit 2; }
+	@$(BIN)/python -m benchmarks.quality "$(DATA)" $(OPTIONS)
 
 .cache/peers/installed: benchmarks/peers.txt | $(BIN)/uv
 	@$(BIN)/uv venv --quiet --clear --python .venv .cache/peers

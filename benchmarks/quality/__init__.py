@@ -1,0 +1,1 @@
+"""How good a bundle's scores and explanations are."""
