@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from reviewlens.schemas.errors import ReviewlensError
+from reviewlens.trainer.drafts import drafting
 
 
 class Workspace:
@@ -29,9 +30,8 @@ class Workspace:
 
     def save(self, name: str, value: object) -> None:
         """Save tensors and plain values. A kill leaves the earlier ones whole."""
-        unfinished = self.folder / f"{name}.unfinished"
-        torch.save(value, unfinished)
-        unfinished.replace(self.folder / f"{name}.pt")
+        with drafting(self.folder / f"{name}.pt", name) as stream:
+            torch.save(value, stream)
 
     def remove(self) -> None:
         """Delete this run's checkpoints, and their root unless it holds anything else."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import Field, ValidationError
 
 from reviewlens.schemas.manifest import Strict
+from reviewlens.trainer.drafts import drafting
 from reviewlens.trainer.studies.catalogue import Study, StudyError
 
 _Record = TypeVar("_Record", bound=Strict)
@@ -92,9 +93,8 @@ class Results:
     def write(self, name: str, record: Rows | Run) -> None:
         """A kill leaves no half-written file."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        unfinished = self.path(name).with_suffix(".unfinished")
-        unfinished.write_text(record.model_dump_json(exclude_defaults=True) + "\n", "utf-8")
-        unfinished.replace(self.path(name))
+        with drafting(self.path(name), name) as stream:
+            stream.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
 
     def _read(self, name: str, kind: type[_Record]) -> _Record | None:
         try:
