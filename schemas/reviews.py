@@ -21,6 +21,8 @@ class Reason(StrEnum):
 
     NOT_UTF8 = "not_utf8"
     NOT_JSON = "not_json"
+    STRAY_QUOTE = "stray_quote"
+    CELL_COUNT = "cell_count"
     NOT_AN_OBJECT = "not_an_object"
     TOO_DEEP = "too_deep"
     TEXT_MISSING = "text_missing"

@@ -33,18 +33,21 @@ def read_delimited(source: Source, wanted: Wanted) -> Iterator[Record]:
     rows = _rows(lines(text), delimiter=delimiter, skipinitialspace=spaced)
     for number, cells in islice(enumerate(rows, 1), header.index + 1, None):
         if cells is None:
-            yield _bad(number, "a quote is out of place; inside a quoted cell, write it twice")
+            yield _bad(
+                number, Reason.STRAY_QUOTE, "close each quoted cell, and double a quote in it"
+            )
         elif not (filled := width(cells)):
             continue
         elif filled > len(names) or len(cells) <= text_at:
             yield _bad(
                 number,
-                f"the row has {len(cells)} cells and the header {len(names)}; "
+                Reason.CELL_COUNT,
+                f"the header has {len(names)} and the row {len(cells)}; "
                 f"put quotes around a cell that holds {delimiter!r} or a line break",
             )
         elif _UNDECODED.search("".join(cells)):
             detail = f"the row is not {text.encoding}; correct it, or name the file's --encoding"
-            yield Record(number, BadReviewError(Reason.NOT_UTF8, detail))
+            yield _bad(number, Reason.NOT_UTF8, detail)
         else:
             pairs = zip_longest(names, cells[: len(names)])
             yield Record(number, {name: cell or None for name, cell in pairs})
@@ -94,5 +97,5 @@ def _alone(line: str, dialect: dict[str, Any]) -> list[str] | None:
         return line.rstrip("\n").split("\t") if dialect["delimiter"] == "\t" else None
 
 
-def _bad(number: int, detail: str) -> Record:
-    return Record(number, BadReviewError(Reason.TEXT_MISSING, detail))
+def _bad(number: int, reason: Reason, detail: str) -> Record:
+    return Record(number, BadReviewError(reason, detail))

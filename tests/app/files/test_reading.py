@@ -215,7 +215,7 @@ def test_a_bad_line_of_json_spares_its_neighbours(read):
     ]
 
 
-def test_a_bad_row_of_a_table_spares_its_neighbours(read):
+def test_a_bad_row_of_a_table_is_refused_for_its_cause_and_spares_its_neighbours(read):
     rows = [
         "1,çok iyi,5",
         "2,big, red,5",
@@ -227,10 +227,10 @@ def test_a_bad_row_of_a_table_spares_its_neighbours(read):
     content = "\n".join(["id,text,stars", *rows, "7,c"]).encode() + b"\n8,\xfe,5"
     assert outcomes(read(content)) == [
         (2, "çok iyi"),
-        (3, "text_missing"),
-        (4, "text_missing"),
+        (3, "cell_count"),
+        (4, "stray_quote"),
         (5, "b"),
-        (6, "text_missing"),
+        (6, "cell_count"),
         (7, "text_too_long"),
         (8, "c"),
         (9, "not_utf8"),
