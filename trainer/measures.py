@@ -35,6 +35,8 @@ def best_case_lead(labels: Labels, ours: Labels, theirs: Labels, significance: f
         paired=True,
         vectorized=False,
         n_resamples=_RESAMPLES,
+        # By default, all the resamples are held at once.
+        batch=1,
         method="percentile",
         rng=0,
     ).bootstrap_distribution
@@ -58,7 +60,8 @@ def calibration_error(confidence: Floats, correct: NDArray[np.bool_]) -> float:
 
 def chance_calibration_error(confidence: Floats) -> float:
     """The error that a well calibrated model stays under on 99 of 100 samples this small."""
-    draws = np.random.default_rng(0).random((_RESAMPLES, len(confidence))) < confidence
+    random = np.random.default_rng(0)
+    draws = (random.random(len(confidence)) < confidence for _ in range(_RESAMPLES))
     errors = [calibration_error(confidence, draw) for draw in draws]
     # The calibration was fitted on a sample of like size, whose noise doubles the variance.
     return float(np.sqrt(2) * np.quantile(errors, 0.99))
