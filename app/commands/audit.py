@@ -1,13 +1,17 @@
 """`reviewlens audit`."""
 
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from reviewlens.commands import options
-from reviewlens.commands.data_options import data_options
+from reviewlens.commands.data_options import TASKS, data_options, page_option
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
 
@@ -15,12 +19,10 @@ if TYPE_CHECKING:
     from reviewlens.files.labelled import LabelledFiles
     from reviewlens.trainer.audit.labels import Placed
 
-_TASKS = ("usefulness", "complexity")
-
 
 @click.command()
 @data_options
-@click.option("--task", type=click.Choice(_TASKS), help="By default, each task that has labels.")
+@click.option("--task", type=click.Choice(TASKS), help="By default, each task that has labels.")
 @click.option(
     "--second-useful-field", metavar="NAME", help="A second labelling, for Cohen's kappa."
 )
@@ -48,15 +50,7 @@ _TASKS = ("usefulness", "complexity")
     type=click.IntRange(10),
     help="How many reviews of each class topics and sentiment are drawn from.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=options.output_path,
-    default="audit.html",
-    callback=options.in_a_folder,
-    show_default=True,
-    help="The page to write. The same findings go beside it as JSON.",
-)
+@page_option("-o", "--output", default="audit.html")
 def audit(
     data: Path,
     files: "LabelledFiles",
@@ -74,6 +68,7 @@ def audit(
     with needs_extra("audit"):
         from reviewlens.files.labelled import labelled_paths
         from reviewlens.pages.audit import summary, write_audit
+        from reviewlens.pages.rendering import page_and_figures
         from reviewlens.trainer.audit import labels
         from reviewlens.trainer.audit.findings import Audit
 
@@ -82,31 +77,25 @@ def audit(
         if sentiment:
             from reviewlens.trainer.audit.sentiment import sentiment_by_class
 
-    paths, page, figures = (
-        labelled_paths(data),
-        output.with_suffix(".html"),
-        output.with_suffix(".json"),
-    )
-    for path in paths:
-        options.check_output(page, path)
-        options.check_output(figures, path)
-    seconds = dict(zip(_TASKS, (second_useful_field, second_complexity_field), strict=True))
-    labelled = {
-        name: placed
-        for name in ([task] if task else _TASKS)
-        if (placed := _column(files, paths, name, files.label_fields[name])) or seconds[name]
-    }
+    seconds = {"usefulness": second_useful_field, "complexity": second_complexity_field}
+    with _rereadable(data) as copy:
+        read = partial(_column, files, labelled_paths(copy))
+        labelled = {
+            name: placed
+            for name in ([task] if task else TASKS)
+            if (placed := read(name, files.label_fields[name])) or seconds[name]
+        }
+        # Whatever can refuse the labels comes before the slow steps.
+        agreements = {
+            name: labels.agreement(placed, read(name, second), name)
+            for name, placed in labelled.items()
+            if (second := seconds[name])
+        }
     if not labelled:
         raise ReviewlensError(
-            f"no review has a {task or ' or '.join(_TASKS)} label; "
+            f"no review has a {task or ' or '.join(TASKS)} label; "
             "name the columns with --useful-field and --complexity-field"
         )
-    # Whatever can refuse the labels comes before the slow steps.
-    agreements = {
-        name: labels.agreement(placed, _column(files, paths, name, second), name)
-        for name, placed in labelled.items()
-        if (second := seconds[name])
-    }
     classes = {name: labels.by_class(placed, name) for name, placed in labelled.items()}
     tasks = {}
     for name, members in classes.items():
@@ -117,12 +106,26 @@ def audit(
             if sentiment
             else None,
         }
-        tasks[name] = labels.examine(labelled[name], name).model_copy(update=more)
+        tasks[name] = labels.examine(labelled[name], members, name).model_copy(update=more)
         click.echo(f"{name.capitalize()}: {summary(tasks[name])}")
+    page, figures = page_and_figures(output)
     write_audit(Audit(tasks=tasks), page, figures)
     click.echo(
         f"Wrote {click.format_filename(page)} and {click.format_filename(figures)}.", err=True
     )
+
+
+@contextmanager
+def _rereadable(data: Path) -> Iterator[Path]:
+    """Each column of labels takes a pass, and a pipe would give only the first."""
+    if data.is_dir() or data.is_file():
+        yield data
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "standard input")
+        with click.open_file(data, "rb") as pipe, copy.open("wb") as stream:
+            shutil.copyfileobj(pipe, stream)
+        yield copy
 
 
 def _column(files: "LabelledFiles", paths: list[Path], task: str, column: str) -> "Placed":

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import click
 
-from reviewlens.commands.options import encoding_option
+from reviewlens.commands import options
 
+# The values of `schemas.manifest.Task`, which would load pydantic for `--help`.
+TASKS = ("usefulness", "complexity")
 _LABEL_COLUMNS = {"usefulness": "useful", "complexity": "complexity", "appraisal": "appraisal"}
 
 
@@ -18,13 +21,13 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--data",
         required=True,
-        type=click.Path(exists=True, path_type=Path),
+        type=click.Path(exists=True, allow_dash=True, path_type=Path),
         help="A labelled file to split, or a folder of train, validation and test files.",
     )
-    @click.option("--text-field", metavar="NAME", help="The column of the text.")
-    @_column_option("useful", "useful or useless, or 1 or 0")
-    @_column_option("complexity", "not_stated, simple or complex")
-    @_column_option("appraisal", "appreciation or judgment")
+    @options.text_option
+    @options.field_option("useful", "useful", "The column of useful or useless, or of 1 or 0.")
+    @options.field_option("complexity", "complexity", "The column of not_stated, simple, complex.")
+    @options.field_option("appraisal", "appraisal", "The column of appreciation or judgment.")
     @click.option(
         "--label",
         "label_values",
@@ -33,7 +36,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         callback=_label_values,
         help="What a value in a label column means, such as Faydalı=useful. May be repeated.",
     )
-    @encoding_option
+    @options.encoding_option
     @wraps(command)
     def with_files(
         text_field: str | None, label_values: dict[str, str], encoding: str | None, **others: Any
@@ -46,11 +49,42 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_files
 
 
-def _column_option(name: str, labels: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    about = f"The column that says {labels}."
-    return click.option(
-        f"--{name}-field", default=name, show_default=True, metavar="NAME", help=about
-    )
+def page_option(*flags: str, default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Below `data_options`: the name of a page, and of the JSON that goes beside it."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @click.option(
+            *flags,
+            default=default,
+            show_default=True,
+            type=options.output_path,
+            callback=options.in_a_folder,
+            help="The page to write. The same figures go beside it as JSON.",
+        )
+        @wraps(command)
+        def sparing_data(data: Path, **others: Any) -> None:
+            _check_page(others[flags[-1].removeprefix("--")], data, flags[-1])
+            command(data=data, **others)
+
+        return sparing_data
+
+    return decorate
+
+
+def _check_page(page: Path, data: Path, flag: str) -> None:
+    from reviewlens.files.labelled import labelled_paths
+    from reviewlens.pages.rendering import page_and_figures
+
+    for path, output in product(labelled_paths(data), page_and_figures(page)):
+        options.check_output(output, path, flag)
+        if data.is_dir() and data.samefile(output.parent) and _stem(output) == _stem(path):
+            raise click.BadParameter(
+                f"{output} would be taken for a part of --data; give another name", param_hint=flag
+            )
+
+
+def _stem(path: Path) -> str:
+    return path.name.lower().partition(".")[0]
 
 
 def _label_values(

@@ -18,6 +18,14 @@ def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None
     return name
 
 
+def field_option(name: str, default: str | None, about: str) -> Callable[[_Command], _Command]:
+    """`--NAME-field`, which names a column."""
+    return click.option(
+        f"--{name}-field", default=default, show_default=True, metavar="NAME", help=about
+    )
+
+
+text_option = field_option("text", None, "The column of the text, if its name is not a usual one.")
 bundle_option = click.option(
     "--bundle",
     default="starter",
@@ -51,25 +59,14 @@ def in_a_folder(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
     return path
 
 
-def check_output(output: Path, file: Path) -> None:
+def check_output(output: Path, file: Path, flag: str = "--output") -> None:
     """Refuse to write over the input, whose bad rows and other sheets would be lost."""
     if output.exists() and file.exists() and output.samefile(file):
-        raise click.BadParameter("it is the input file; give another name", param_hint="--output")
-
-
-def field_options(command: _Command) -> _Command:
-    """`--text-field`, `--id-field` and `--product-field`, for a file."""
-    options = (
-        ("--product-field", "product_id", "The column of the product's id."),
-        ("--id-field", "review_id", "The column of the review's id."),
-        ("--text-field", None, "The column of the text, if its name is not a usual one."),
-    )
-    for flag, default, about in options:
-        option = click.option(flag, default=default, show_default=True, metavar="NAME", help=about)
-        command = option(command)
-    return command
+        raise click.BadParameter(f"{output} is the input file; give another name", param_hint=flag)
 
 
 def scoring_options(command: _Command) -> _Command:
     """How to read a file of reviews, and what to score it with."""
-    return field_options(encoding_option(bundle_option(device_option(command))))
+    ids = field_option("id", "review_id", "The column of the review's id.")
+    products = field_option("product", "product_id", "The column of the product's id.")
+    return text_option(ids(products(encoding_option(bundle_option(device_option(command))))))

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tuple[str, ...] | None:
-    return None if names is None else tuple(filter(None, map(str.strip, names.split(","))))
+    from pydantic import TypeAdapter
+
+    from reviewlens.consumer.settings import Names
+
+    return None if names is None else TypeAdapter(Names).validate_python(names)
 
 
 @click.command()

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewlens.commands.data_options import data_options
+from reviewlens.commands.data_options import TASKS, data_options
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
 
 if TYPE_CHECKING:
     from reviewlens.files.labelled import LabelledFiles
 
-_TASKS = ("usefulness", "complexity")
 _out_option = click.option(
     "--out",
     required=True,
@@ -93,7 +92,7 @@ def _run(
         raise ReviewlensError(f"could not run {', '.join(failed)}; the reasons are above")
 
 
-for _task in _TASKS:
+for _task in TASKS:
     study.add_command(_run, _task)
 
 
@@ -113,7 +112,7 @@ def report(out: Path, into: Path | None) -> None:
         from reviewlens.trainer.studies.comparison import Comparison
         from reviewlens.trainer.studies.results import Results
 
-    folders = [Results(out, load_study(task)) for task in _TASKS]
+    folders = [Results(out, load_study(task)) for task in TASKS]
     comparisons = [Comparison.of(results) for results in folders]
     if not any(comparison.judged for comparison in comparisons):
         raise ReviewlensError(f"{out} holds no finished run; give the --out of a study")

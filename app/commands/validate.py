@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewlens.commands.data_options import data_options
-from reviewlens.commands.options import device_option, in_a_folder, output_path
+from reviewlens.commands.data_options import data_options, page_option
+from reviewlens.commands.options import device_option
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
 
@@ -20,14 +20,7 @@ if TYPE_CHECKING:
 against_option = click.option(
     "--against", metavar="BUNDLE", help="Fail if significantly worse than this bundle."
 )
-report_option = click.option(
-    "--report",
-    default="validation.html",
-    show_default=True,
-    type=output_path,
-    callback=in_a_folder,
-    help="The page to write. The same figures go beside it as JSON.",
-)
+report_option = page_option("--report", default="validation.html")
 
 
 @click.command()
@@ -59,10 +52,10 @@ def validate(
 
 def conclude(validation: "Validation", report: Path) -> None:
     """Write the report, list the gates, and raise if one failed."""
-    from reviewlens.pages.rendering import write_figures
+    from reviewlens.pages.rendering import page_and_figures, write_figures
     from reviewlens.pages.validation import write_validation
 
-    page, figures = report.with_suffix(".html"), report.with_suffix(".json")
+    page, figures = page_and_figures(report)
     write_figures(validation, figures)
     write_validation(validation, page)
     for gate in validation.gates:

@@ -30,6 +30,11 @@ def write_page(template: str, path: Path, *, script: str | None = None, **values
         stream.writelines(part.encode() for part in parts)
 
 
+def page_and_figures(name: Path) -> tuple[Path, Path]:
+    """Where a page goes, and the JSON beside it."""
+    return name.with_suffix(".html"), name.with_suffix(".json")
+
+
 def write_figures(figures: BaseModel, path: Path) -> None:
     """Write the JSON that goes beside a page, whole or not at all."""
     with replacing(path) as stream:

@@ -14,7 +14,7 @@ class Agreement(Strict):
 
 
 class Suspect(Strict):
-    """A row whose label a model that never saw its text disputes."""
+    """A row whose label a model disputes, having learnt from other texts' labels alone."""
 
     place: str
     text: str

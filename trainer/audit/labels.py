@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
+from sklearn.pipeline import make_pipeline
+from tqdm import tqdm
 
 from reviewlens.trainer.audit.findings import Agreement, Findings, Suspect
-from reviewlens.trainer.baseline import tfidf_probabilities
+from reviewlens.trainer.baseline import tfidf_classifier, tfidf_features
 from reviewlens.trainer.corpus import (
     LABELS,
     MIN_EXAMPLES,
@@ -60,16 +61,17 @@ def agreement(first: Placed, second: Placed, task: str) -> Agreement:
     )
 
 
-def examine(placed: Placed, task: str) -> Findings:
-    """What TF-IDF learns from the labels, and which of them it disputes."""
-    classes = by_class(placed, task)
+def examine(placed: Placed, classes: Mapping[str, Sequence[Example]], task: str) -> Findings:
+    """What TF-IDF learns from the labels, and which it disputes. `classes` is from `by_class`."""
     names, places, examples = list(classes), list(placed), list(placed.values())
     texts = [example.text for example in examples]
     labels = np.unique(labels_of(examples, task), return_inverse=True)[1]
+    features = tfidf_features()
+    rows = features.fit_transform(texts)
     unseen = np.zeros((len(examples), len(names)))
-    for fitted, held_out in grouped_splits(texts, labels, _FOLDS):
-        train = [examples[row] for row in fitted]
-        unseen[held_out] = tfidf_probabilities(train, [texts[row] for row in held_out], task)
+    for fitted, held_out in tqdm(grouped_splits(texts, labels, _FOLDS), task, unit="fold"):
+        model = tfidf_classifier().fit(rows[fitted], labels[fitted])
+        unseen[held_out] = model.predict_proba(rows[held_out])
     predicted = unseen.argmax(axis=1)
     suspects = [
         Suspect(
@@ -82,7 +84,7 @@ def examine(placed: Placed, task: str) -> Findings:
         for row in unseen[np.arange(len(labels)), labels].argsort(kind="stable")
         if predicted[row] != labels[row]
     ]
-    predict = partial(tfidf_probabilities, examples, output=task)
+    predict = make_pipeline(features, tfidf_classifier().fit(rows, labels)).predict_proba
     return Findings(
         counts={label: len(members) for label, members in classes.items()},
         learnt_f1=macro_f1(labels, predicted),

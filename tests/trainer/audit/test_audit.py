@@ -99,8 +99,16 @@ def test_the_findings_never_replace_the_data(tmp_path):
     data = write_rows(tmp_path / "labels.json", labelled_rows(120))
     before = data.read_bytes()
     arguments = ["audit", "--data", str(data), "-o", str(tmp_path / "labels.html"), *QUICK]
-    assert "it is the input file" in CliRunner().invoke(main, arguments).output
+    assert "labels.json is the input file" in CliRunner().invoke(main, arguments).output
     assert data.read_bytes() == before
+
+
+def test_piped_reviews_are_audited_for_every_task(tmp_path):
+    data = write_rows(tmp_path / "labels.jsonl", labelled_rows(120)).read_bytes()
+    arguments = ["audit", "--data", "-", "-o", str(tmp_path / "audit.html"), *QUICK]
+    shown = CliRunner().invoke(main, arguments, input=data).stdout
+    assert "Usefulness: 120 labels" in shown
+    assert "Complexity: 120 labels" in shown
 
 
 @pytest.mark.parametrize(
