@@ -18,7 +18,7 @@ def leave_one_out(game: Game, review: Explained, random: np.random.Generator) ->
     words = len(review.window)
     kept = ~np.eye(words + 1, words, dtype=bool)
     payoffs = game.masked_payoffs(review.window, kept)[:, review.column]
-    return payoffs[-1] - payoffs[:-1]
+    return np.asarray(payoffs[-1] - payoffs[:-1])
 
 
 def eight_permutations(game: Game, review: Explained, random: np.random.Generator) -> Floats:
@@ -36,7 +36,7 @@ def partition(game: Game, review: Explained, random: np.random.Generator) -> Flo
     )
     # shap breaks ties with numpy's global generator.
     np.random.seed(random.integers(2**32))
-    return explainer(np.ones((1, len(words))), silent=True).values[0]
+    return np.asarray(explainer(np.ones((1, len(words))), silent=True).values[0])
 
 
 EXPLAINERS: dict[str, Explainer] = {

@@ -72,7 +72,7 @@ def reference(game: Game, review: Explained, random: np.random.Generator) -> Flo
         if rounds in _ROUNDS and spearman(*quarters.sum(axis=0)) >= _CONVERGED:
             break
     # Halved the other way: the halves that stopped the sampling agree by construction.
-    return quarters.mean(axis=1) / rounds
+    return np.asarray(quarters.mean(axis=1) / rounds)
 
 
 def report(scorer: Scorer, texts: Mapping[str, Sequence[str]], size: int) -> Iterator[str]:

@@ -32,4 +32,4 @@ def mean_and_error(values: ArrayLike) -> str:
 
 def share(flags: ArrayLike) -> str:
     """The percentage of `flags` that are set."""
-    return f"{np.mean(flags):.1%}" if np.size(flags) else "–"
+    return f"{np.asarray(flags).mean():.1%}" if np.size(flags) else "–"
