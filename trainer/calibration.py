@@ -12,7 +12,7 @@ from reviewlens.modelkit.verdicts import Floats, calibrated
 from reviewlens.modelkit.words import split_words
 from reviewlens.schemas.manifest import Calibration
 from reviewlens.trainer.corpus import DataError, sampled
-from reviewlens.trainer.measures import Labels
+from reviewlens.trainer.measures import NO_LABEL, Labels
 
 _QUANTILES = 1001
 _LEAST_LANGUAGE_SHARE = 0.05
@@ -20,7 +20,8 @@ _LEAST_LANGUAGE_SHARE = 0.05
 
 def fit_calibration(logits: Floats, labels: Labels, prior: Calibration | None) -> Calibration:
     """The scale and biases that best fit held-out labels, starting from an adapted bundle's."""
-    size = logits.shape[1]
+    known = labels != NO_LABEL
+    logits, labels, size = logits[known], labels[known], logits.shape[1]
     start = prior or Calibration(scale=1, bias=[0] * size)
 
     def calibration(free: Floats) -> Calibration:

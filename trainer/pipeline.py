@@ -23,10 +23,11 @@ from reviewlens.trainer.calibration import (
     rank_reference,
 )
 from reviewlens.trainer.card import model_card
-from reviewlens.trainer.corpus import Corpus, DataError, labelled, sampled
+from reviewlens.trainer.corpus import Corpus, DataError, sampled
 from reviewlens.trainer.explaining import fit_explainer
 from reviewlens.trainer.export import export
 from reviewlens.trainer.fitting import Fit
+from reviewlens.trainer.hardware import best_device
 from reviewlens.trainer.int8 import quantized
 from reviewlens.trainer.measures import labels_of
 from reviewlens.trainer.model import ReviewModel, text_logits
@@ -85,7 +86,7 @@ class Run:
             calibration = self._calibration(served, network)
             game = Game(network, calibration)
             fit_explainer(model, game, corpus.known_texts, recipe.explainer, recipe.seed, workspace)
-        served.explainer = model.explainer
+        served.explainer.load_state_dict(model.explainer.state_dict())
         files = export(served, staging, cuda=True)
 
         manifest = self._manifest(served, staging, files, calibration)
@@ -123,10 +124,10 @@ class Run:
 
     def _calibration(self, served: ReviewModel, network: Network) -> dict[Task, Calibration]:
         calibration = dict(self.base.manifest.calibration) if self.base else {}
+        examples = self.corpus.validation
+        logits = _graph_logits([example.text for example in examples], served, network)
         for task in served.architecture.heads:
             if task in self.corpus.outputs:
-                examples = labelled(self.corpus.validation, task)
-                logits = _graph_logits([example.text for example in examples], served, network)
                 labels = labels_of(examples, task)
                 calibration[task] = fit_calibration(logits[task], labels, calibration.get(task))
         return calibration
@@ -173,7 +174,7 @@ class Run:
         """The gates that need the torch model, and that `validate` therefore cannot run again."""
         examples, limits = self.corpus.validation, self.recipe.gates
         texts = [example.text for example in examples]
-        full = text_logits(texts, model.windowing, model.logits)
+        full = text_logits(texts, model.windowing, model.to(best_device()).logits)
         simulated = text_logits(texts[:_SCALING_TEXTS], served.windowing, served.logits)
         with _network(served, folder) as cpu, _network(served, folder, "cuda") as cuda:
             graphs = {"int8": _graph_logits(texts, served, cpu)}

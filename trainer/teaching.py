@@ -67,10 +67,9 @@ def log_odds(
         logits = text_logits(texts, model.windowing, model.to(best_device()).logits)
     odds = {}
     for output, rows in logits.items():
-        labels = labels_of(validation, output)
-        known = np.flatnonzero(labels >= 0)
-        rows = calibrated(rows, fit_calibration(rows[known], labels[known], None))
-        odds[output] = torch.tensor(rows[:, 1:] - rows[:, :1])[len(validation) :]
+        held_out, asked = np.split(rows, [len(validation)])
+        asked = calibrated(asked, fit_calibration(held_out, labels_of(validation, output), None))
+        odds[output] = torch.tensor(asked[:, 1:] - asked[:, :1])
     return odds
 
 
