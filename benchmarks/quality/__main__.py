@@ -39,7 +39,7 @@ _SEMEVAL_FILE = "semeval16-usability.jsonl"
 @click.option(
     "--fidelity-reviews",
     type=click.IntRange(min=1),
-    default=20,
+    default=16,
     show_default=True,
     help="Long reviews for each task and language. Three times as many short ones are added.",
 )

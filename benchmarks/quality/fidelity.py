@@ -21,8 +21,8 @@ from reviewlens.modelkit.windows import Window
 _BANDS = {"6 to 10 words": (range(6, 11), 3), "15 to 30 words": (range(15, 31), 1)}
 _HEAD, _REFERENCE = "One-pass head", "Reference"
 _PAIRS_A_QUARTER = 4
-_ROUNDS = range(2, 17)
-_CONVERGED = 0.95
+_ROUNDS = range(4, 17)
+_CONVERGED = 0.97
 _TOP = 3
 
 
