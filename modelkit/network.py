@@ -1,21 +1,24 @@
 """Running a bundle's graph over many windows, on every core."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reviewlens.modelkit.bundle import Device
-from reviewlens.modelkit.feeds import by_token_budget, feed
+from reviewlens.modelkit.feeds import Feed, by_token_budget, feed
 from reviewlens.modelkit.session import OutOfMemoryError, Session
 from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.schemas.manifest import Architecture
 
 # On the CPU a batch's activations should stay in cache; a GPU needs enough work to fill it.
 _TOKEN_BUDGET: dict[Device, int] = {"cpu": 512, "cuda": 32_768}
+
+_Run = dict[str, NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ class Network:
     ) -> None:
         self._session = Session(graph, device)
         self._architecture = architecture
-        self._budget = _TOKEN_BUDGET[device]
+        self.budget = _TOKEN_BUDGET[device]
+        """The most tokens in one run of the graph, padding included."""
         if threads is None:
             # Unlike the standard library's count, this one respects a container's CPU quota.
             from joblib import cpu_count
@@ -46,37 +50,49 @@ class Network:
 
     def run(self, windows: Sequence[Window]) -> Outputs:
         """Score one or more windows, sorted by length and batched by a token budget."""
-        batches = list(by_token_budget([window_size(window) for window in windows], self._budget))
-        runs = [
-            run
-            for parts in self._pool.map(lambda at: self._run([windows[i] for i in at]), batches)
-            for run in parts
-        ]
-        order = np.argsort(np.concatenate(batches))
-        logits = {
-            name: np.concatenate([run[name] for run in runs], dtype=np.float64)[order]
-            for name in runs[0]
-            if name != "shares"
-        }
-        shares = [row for run in runs for row in run["shares"]]
-        return Outputs(
-            logits, [shares[at][: len(window)] for at, window in zip(order, windows, strict=True)]
-        )
+        return self.start(windows)()
+
+    def start(self, windows: Sequence[Window]) -> Callable[[], Outputs]:
+        """Begin `run`, and return the call that waits for its outputs."""
+        batches = list(by_token_budget([window_size(window) for window in windows], self.budget))
+        # Made here: on the graph's threads, each NumPy call would queue for the GIL anew.
+        feeds = (feed([windows[at] for at in batch], self._architecture) for batch in batches)
+        return partial(_in_order, self._pool.map(self._run, feeds), batches, windows)
 
     def warm_up(self, window: Window) -> None:
         """Run one full batch, so that no review waits for a GPU's kernels and memory."""
-        self.run([window] * (self._budget // window_size(window)))
+        self.run([window] * (self.budget // window_size(window)))
 
     def close(self) -> None:
         """Stop the threads."""
         self._pool.shutdown()
 
-    def _run(self, windows: Sequence[Window]) -> list[dict[str, NDArray[np.float32]]]:
+    def _run(self, arrays: Feed) -> list[_Run]:
         """One batch. If memory runs out it is run in halves, and later batches are that small."""
         try:
-            return [self._session.run(feed(windows, self._architecture))]
+            return [self._session.run(arrays)]
         except OutOfMemoryError:
-            if not (half := len(windows) // 2):
+            if not (half := len(arrays["spelling"]) // 2):
                 raise
-        self._budget = min(self._budget, half * window_size(windows[0]))
-        return self._run(windows[:half]) + self._run(windows[half:])
+        self.budget = min(self.budget, half * max(array.shape[1] for array in arrays.values()))
+        return [
+            run
+            for rows in (slice(half), slice(half, None))
+            for run in self._run({name: array[rows] for name, array in arrays.items()})
+        ]
+
+
+def _in_order(
+    answers: Iterable[list[_Run]], batches: Sequence[list[int]], windows: Sequence[Window]
+) -> Outputs:
+    runs = [run for parts in answers for run in parts]
+    order = np.argsort(np.concatenate(batches))
+    logits = {
+        name: np.concatenate([run[name] for run in runs], dtype=np.float64)[order]
+        for name in runs[0]
+        if name != "shares"
+    }
+    shares = [row for run in runs for row in run["shares"]]
+    return Outputs(
+        logits, [shares[at][: len(window)] for at, window in zip(order, windows, strict=True)]
+    )

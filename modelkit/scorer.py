@@ -1,8 +1,9 @@
 """Texts in, results out."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from os import PathLike
 from typing import Self
 
@@ -12,7 +13,7 @@ from reviewlens.modelkit.batching import Batcher
 from reviewlens.modelkit.bundle import Bundle, BundleError, Device, graph_file
 from reviewlens.modelkit.judging import Judge, Passage
 from reviewlens.modelkit.language import detect_language, identifier
-from reviewlens.modelkit.network import Network
+from reviewlens.modelkit.network import Network, Outputs
 from reviewlens.modelkit.shapley import GAMES, Game
 from reviewlens.modelkit.verdicts import Floats, evidence
 from reviewlens.modelkit.windows import Window, Windowing
@@ -22,8 +23,8 @@ from reviewlens.schemas.results import Result
 from reviewlens.schemas.reviews import checked_text
 
 _NO_TEXT = Result(status="no_text", language=None, usefulness=None, complexity=None)
-# Enough texts to find batch mates of like length, and few enough to keep memory flat.
-_CHUNK = 2048
+# Characters in a chunk of texts, for each token of the network's budget: some sixteen runs' worth.
+_CHUNK_CHARACTERS = 64
 # In log-odds. Another CPU's rounding or fp16 stays well inside it; wrong arithmetic does not.
 _PROBE_TOLERANCE = 0.75
 
@@ -50,7 +51,7 @@ class Scorer:
         self.game = Game(self.network, manifest.calibration)
         [base_values] = self.game.payoffs([[]]).tolist()
         self._judge = Judge(manifest, dict(zip(GAMES, base_values, strict=True)))
-        self._batcher = Batcher(self.score, batch_size, batch_wait_ms / 1000)
+        self._batcher = Batcher(self._score, batch_size, batch_wait_ms / 1000)
 
     @classmethod
     def load(
@@ -67,7 +68,11 @@ class Scorer:
         `threads` defaults to the cores that the process may use. `batch_size` and
         `batch_wait_ms` bound the micro-batches that `ascore` callers share.
         """
-        scorer = cls(Bundle.open(bundle), device, threads, batch_size, batch_wait_ms)
+        with ThreadPoolExecutor(1) as aside:
+            # The language model takes as long to unpack as the bundle to load, and needs no GIL.
+            language_model = aside.submit(identifier)
+            scorer = cls(Bundle.open(bundle), device, threads, batch_size, batch_wait_ms)
+        language_model.result()
         if not scorer._passes_probes():
             scorer.close()
             raise BundleError(
@@ -75,7 +80,6 @@ class Scorer:
                 "its manifest was altered, or the hardware or ONNX Runtime computes it wrongly"
             )
         scorer.network.warm_up(scorer.windowing.of_text(scorer.manifest.probes[0].text)[0])
-        identifier()
         return scorer
 
     def score(
@@ -91,12 +95,7 @@ class Scorer:
         """
         if terms is not None and terms < 0:
             raise ValueError("terms must be None or at least 0")
-        checked = _checked(texts)
-        return [
-            result
-            for start in range(0, len(checked), _CHUNK)
-            for result in self._score(checked[start : start + _CHUNK], terms, shapley)
-        ]
+        return self._score(_checked(texts), terms, shapley)
 
     def submit(self, texts: Iterable[str | None]) -> Future[list[Result]]:
         """`score` off the calling thread, in a micro-batch shared with other callers."""
@@ -126,22 +125,34 @@ class Scorer:
     def _score(
         self,
         texts: Sequence[str | None],
+        terms: int | None = 5,
+        shapley: Callable[[Window], Floats] | None = None,
+    ) -> list[Result]:
+        """While the network runs one chunk, this thread judges the last and reads the next."""
+        results: dict[int, Result] = {}
+        running: deque[tuple[dict[int, Passage], Callable[[], Outputs]]] = deque()
+        for chunk in _like_sized_chunks(texts, _CHUNK_CHARACTERS * self.network.budget):
+            read = {at: self._read(texts[at]) for at in chunk}
+            results |= {at: item for at, item in read.items() if isinstance(item, Result)}
+            if passages := {at: item for at, item in read.items() if isinstance(item, Passage)}:
+                running.append((passages, self.network.start(_windows(passages.values()))))
+            if len(running) > 1:
+                results |= self._judged(*running.popleft(), terms, shapley)
+        for last in running:
+            results |= self._judged(*last, terms, shapley)
+        return [results[at] for at in range(len(texts))]
+
+    def _judged(
+        self,
+        passages: dict[int, Passage],
+        finish: Callable[[], Outputs],
         terms: int | None,
         shapley: Callable[[Window], Floats] | None,
-    ) -> list[Result]:
-        read = [self._read(text) for text in texts]
-        passages = [item for item in read if isinstance(item, Passage)]
-        scored: list[Result] = []
-        if windows := [window for passage in passages for window in passage.windows]:
-            outputs = self.network.run(windows)
-            scored = self._judge.results(
-                passages,
-                outputs,
-                (lambda at: shapley(windows[at])) if shapley else outputs.shares.__getitem__,
-                terms,
-            )
-        judged = iter(scored)
-        return [next(judged) if isinstance(item, Passage) else item for item in read]
+    ) -> dict[int, Result]:
+        outputs, windows = finish(), _windows(passages.values())
+        shares = (lambda at: shapley(windows[at])) if shapley else outputs.shares.__getitem__
+        results = self._judge.results([*passages.values()], outputs, shares, terms)
+        return dict(zip(passages, results, strict=True))
 
     def _read(self, text: str | None) -> Passage | Result:
         if text is None or not text.strip():
@@ -165,6 +176,18 @@ class Scorer:
             )
             for task in self.manifest.calibration
         )
+
+
+def _like_sized_chunks(texts: Sequence[str | None], characters: int) -> list[list[int]]:
+    """Indices, longest text first, so that each chunk's windows need little padding."""
+    sizes = np.array([len(text or "") + 1 for text in texts])
+    order = np.argsort(-sizes, kind="stable")
+    cuts = np.flatnonzero(np.diff(sizes[order].cumsum() // characters)) + 1
+    return [chunk.tolist() for chunk in np.split(order, cuts)]
+
+
+def _windows(passages: Iterable[Passage]) -> list[Window]:
+    return [window for passage in passages for window in passage.windows]
 
 
 def _checked(texts: Iterable[str | None]) -> list[str | None]:

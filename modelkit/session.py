@@ -83,6 +83,8 @@ def _open(graph: Path, device: Device) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     # Shapes rarely repeat, so a memory plan for each one would only pile up.
     options.enable_mem_pattern = False
+    # On the CPU, the block freed last is still in cache, and the one that the plan names is not.
+    options.enable_mem_reuse = device != "cpu"
     options.log_severity_level = 3
     if device == "cuda":
         onnxruntime.preload_dlls()

@@ -58,6 +58,19 @@ def test_a_result_does_not_depend_on_its_batch(scorer, batch):
             )
 
 
+def test_results_keep_their_order_through_many_chunks(scorer, monkeypatch):
+    mixed = [USEFUL, None, "Çok güzel", "Батарея держит всего два часа.", USEFUL * 9, " ", "?"] * 3
+    whole = scorer.score(mixed)
+    monkeypatch.setattr(scorer.network, "budget", 1)
+    for one, other in zip(whole, scorer.score(mixed), strict=True):
+        assert (one.status, one.language) == (other.status, other.language)
+        assert [v for _, v in explained(one)] == pytest.approx(
+            [v for _, v in explained(other)], abs=0.005
+        )
+    assert [result.status for result in whole[:2]] == ["scored", "no_text"]
+    assert scorer.score([]) == []
+
+
 def test_the_top_five_are_the_largest_of_all_the_words(scorer):
     [five], [every] = scorer.score([USEFUL]), scorer.score([USEFUL], terms=None)
     assert len(every.usefulness.terms) == len(split_words(USEFUL))

@@ -81,7 +81,7 @@ def test_a_gpu_with_little_memory_still_scores_everything(scorer, monkeypatch):
     monkeypatch.setattr(onnxruntime, "InferenceSession", cramped)
     with Scorer.load(device="cuda") as on_gpu:
         results = on_gpu.score(TEXTS * 200)
-        assert on_gpu.network._budget < 32_768
+        assert on_gpu.network.budget < 32_768
     assert scores(results) == pytest.approx(scores(scorer.score(TEXTS)) * 200, abs=0.05)
 
 
