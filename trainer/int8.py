@@ -19,6 +19,8 @@ _LINEAR_LIMIT = 63
 _EMBEDDING_LIMIT = 127
 # Evening out an input's channels costs a pass over it, so only outliers this large earn one.
 _OUTLIER_RATIO = 4.0
+# Looking up a scale would take as long as looking up a row this narrow.
+_NARROW_ROW = 64
 
 
 class Int8Linear(nn.Module):
@@ -68,7 +70,7 @@ class Int8Linear(nn.Module):
 
 
 class Int8Embedding(nn.Module):
-    """An embedding table with a scale for each row."""
+    """An embedding table with a scale for each row, or one for all if they are narrow."""
 
     rows: Tensor
     scale: Tensor
@@ -76,13 +78,15 @@ class Int8Embedding(nn.Module):
     def __init__(self, embedding: nn.Embedding) -> None:
         super().__init__()
         self.dtype = torch.float32
-        rows, scale = _rounded(embedding.weight.detach(), _EMBEDDING_LIMIT)
-        self.register_buffer("rows", rows)
+        self.narrow = embedding.embedding_dim < _NARROW_ROW
+        weight = embedding.weight.detach()
+        rows, scale = _rounded(weight.reshape(1, -1) if self.narrow else weight, _EMBEDDING_LIMIT)
+        self.register_buffer("rows", rows.reshape(weight.shape))
         self.register_buffer("scale", scale)
 
     def forward(self, ids: Tensor) -> Tensor:
-        rows, scale = (nn.functional.embedding(ids, table) for table in (self.rows, self.scale))
-        return (rows.float() * scale).to(self.dtype)
+        scale = self.scale if self.narrow else nn.functional.embedding(ids, self.scale)
+        return (nn.functional.embedding(ids, self.rows).float() * scale).to(self.dtype)
 
 
 def quantized(model: ReviewModel, windows: Sequence[Window]) -> ReviewModel:
