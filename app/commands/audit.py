@@ -72,11 +72,6 @@ def audit(
         from reviewlens.trainer.audit import labels
         from reviewlens.trainer.audit.findings import Audit
 
-        if topics:
-            from reviewlens.trainer.audit.topics import topics_by_class
-        if sentiment:
-            from reviewlens.trainer.audit.sentiment import sentiment_by_class
-
     seconds = {"usefulness": second_useful_field, "complexity": second_complexity_field}
     with _rereadable(data) as copy:
         read = partial(_column, files, labelled_paths(copy))
@@ -85,7 +80,6 @@ def audit(
             for name in ([task] if task else TASKS)
             if (placed := read(name, files.label_fields[name])) or seconds[name]
         }
-        # Whatever can refuse the labels comes before the slow steps.
         agreements = {
             name: labels.agreement(placed, read(name, second), name)
             for name, placed in labelled.items()
@@ -97,6 +91,12 @@ def audit(
             "name the columns with --useful-field and --complexity-field"
         )
     classes = {name: labels.by_class(placed, name) for name, placed in labelled.items()}
+    # These take seconds to import, so whatever can refuse the labels has come first.
+    with needs_extra("audit"):
+        if topics:
+            from reviewlens.trainer.audit.topics import topics_by_class
+        if sentiment:
+            from reviewlens.trainer.audit.sentiment import sentiment_by_class
     tasks = {}
     for name, members in classes.items():
         more = {
