@@ -1,5 +1,7 @@
 """The `reviewlens` command."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -45,3 +47,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="reviewlens")
 def main() -> None:
     """Score product reviews for usefulness and complexity, with the words that say why."""
+    # Outside UTF-8, as in a redirect on Windows, a Turkish letter or an emoji would raise.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
