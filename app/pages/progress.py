@@ -30,16 +30,20 @@ class FileProgress:
         )
         self._task = self._bar.add_task("", total=None)
 
-    def read(self, **options: Any) -> Iterator[Row]:
+    def read(self, keep: tuple[str, ...] | None, **options: Any) -> Iterator[Row]:
         """The good rows of `read_reviews`. The others are named and counted."""
-        row = None
-        for row in read_reviews(self._path, on_progress=self._advance, **options):
+        row, unseen = None, set(keep or ())
+        for row in read_reviews(self._path, keep=keep, on_progress=self._advance, **options):
             if isinstance(row.review, BadReviewError):
                 self.refuse(row, str(row.review))
             else:
+                unseen.difference_update(row.review.extra)
                 yield row
         if row is None:
             self._say(f"{shown_name(self._path)} has no rows.")
+        elif unseen:
+            names = " or ".join(map(repr, sorted(unseen)))
+            self._say(f"No review in {shown_name(self._path)} has {names}; check --keep-fields.")
 
     def refuse(self, row: Row, reason: str) -> None:
         self.bad_rows += 1

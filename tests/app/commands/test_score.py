@@ -102,6 +102,13 @@ def test_an_empty_file_is_pointed_out(cli):
     assert cli("score", "in.csv").stderr == "in.csv has no rows.\n"
 
 
+def test_a_kept_field_that_no_row_has_is_pointed_out(cli):
+    Path("in.jsonl").write_text('{"text": ""}\n{"text": "", "Stars": 5}\n')
+    run = cli("score", "in.jsonl", "--keep-fields", "stars, ratings")
+    assert run.stderr == "No review in in.jsonl has 'ratings'; check --keep-fields.\n"
+    assert [e.extra for e in events(run.stdout)] == [{}, {"stars": 5}]
+
+
 def test_the_input_is_never_overwritten(cli):
     Path("in.csv").write_text(CSV, encoding="utf-8")
     run = cli("score", "in.csv", "-o", "./in.csv")
