@@ -100,7 +100,6 @@ def main():
             build(setup["engine"], encoder, Path(root, str(number)), setup["texts"])
             for number, encoder in enumerate(setup["encoders"])
         ]
-        print(0, file=answers)
         for line in sys.stdin:
             texts, start = json.loads(line), time.perf_counter()
             for tokenizer, model in models:

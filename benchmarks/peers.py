@@ -3,24 +3,26 @@
 import json
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from reviewlens.schemas.manifest import Manifest
 
-_CALIBRATION_TEXTS = 300
+ENGINES = ("onnxruntime", "openvino")
+# They set OpenVINO's scales, on which its speed does not depend.
+_CALIBRATION_TEXTS = 32
 
 
 class Peer(subprocess.Popen[str]):
-    """One engine of `peer.py`, with the encoders of `manifest`."""
+    """One engine of `peer.py`, with the encoders of `manifest`. It builds in the background."""
 
     def __init__(self, python: Path, engine: str, manifest: Manifest, texts: list[str]) -> None:
         program = Path(__file__).with_name("peer.py")
         pipe = subprocess.PIPE
         super().__init__([python, "-P", program], stdin=pipe, stdout=pipe, text=True)
-        recipes = manifest.recipe["encoders"]
-        self._ask(
+        self._send(
             {
                 "engine": engine,
-                "encoders": [recipes[name] for name in manifest.architecture.transformers],
+                "encoders": same_sized_encoders(manifest),
                 "window": manifest.architecture.window_tokens,
                 "texts": texts[:_CALIBRATION_TEXTS],
             }
@@ -28,11 +30,21 @@ class Peer(subprocess.Popen[str]):
 
     def rate(self, texts: list[str]) -> float:
         """Reviews a second, with the texts batched in the order given."""
-        return len(texts) / self._ask(texts)
-
-    def _ask(self, request: object) -> float:
-        assert self.stdin and self.stdout
-        print(json.dumps(request), file=self.stdin, flush=True)
-        if not (answer := self.stdout.readline()):
+        assert self.stdout
+        self._send(texts)
+        if not (seconds := self.stdout.readline()):
             raise SystemExit("a peer failed; its error is above")
-        return float(answer)
+        return len(texts) / float(seconds)
+
+    def _send(self, request: object) -> None:
+        print(json.dumps(request), file=self.stdin, flush=True)
+
+
+def same_sized_encoders(manifest: Manifest) -> list[dict[str, Any]]:
+    """Each transformer's published model, with the settings that cut it to the bundle's size."""
+    encoders = []
+    for name in manifest.architecture.transformers:
+        recipe = manifest.recipe["encoders"][name]
+        kept = {"num_hidden_layers": len(recipe["layers"])} if recipe.get("layers") else {}
+        encoders.append({"pretrained": recipe["pretrained"], "config": recipe["config"] | kept})
+    return encoders

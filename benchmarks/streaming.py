@@ -1,39 +1,44 @@
 """Timing `reviewlens serve` from outside, on Apache Kafka."""
 
 import json
-import re
+import math
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from confluent_kafka import Consumer, TopicPartition
 
+from benchmarks.processes import peak_megabytes
 from tests.kafka.broker import QUIET, Broker
 from tests.kafka.hosts import Serve
 from tests.kafka.stream import TEXTS, Stream
 
 _IDLE_EVENTS = 20
 _IDLE_RATE = 10
-_LOADED_SECONDS = 2
+_LOADED_SECONDS = 3
 
 
-def time_serve(broker: Broker, bundle: str, delivery: str, texts: list[str]) -> dict[str, float]:
+def time_serve(broker: Broker, texts: list[str], **settings: str) -> dict[str, float]:
     """Figures of one new process, so that it has seen none of `texts` when its rate is taken."""
     stream = Stream(broker)
     started = time.perf_counter()
-    with Serve(stream, bundle=bundle, delivery=delivery, session_seconds=30) as serve:
+    with Serve(stream, session_seconds=30, **settings) as serve:
         serve.ready()
-        figures = {"ready": time.perf_counter() - started}
+        ready = time.perf_counter() - started
         with _Wire(stream) as wire:
             wire.delays(TEXTS)
-            figures["rate"] = rate = len(texts) / max(wire.delays(texts))
-            figures["idle"] = 1000 * np.median(wire.delays(texts[:_IDLE_EVENTS], _IDLE_RATE))
-            loaded = wire.delays(texts[: round(rate / 2 * _LOADED_SECONDS)], rate / 2)
-            figures["p99"] = 1000 * np.quantile(loaded, 0.99)
-        [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{serve.pid}/status").read_text())
+            rate = len(texts) / max(wire.delays(texts))
+            idle = wire.delays(texts[:_IDLE_EVENTS], _IDLE_RATE)
+            loaded = wire.delays(texts[: math.ceil(rate / 2 * _LOADED_SECONDS)], rate / 2)
+        memory = peak_megabytes(serve.pid)
         serve.stop()
-    return figures | {"memory": int(peak) * 1024 / 1e6}
+    return {
+        "reviews/s": rate,
+        "idle event, ms": 1000 * np.median(idle),
+        "p99 at half load, ms": 1000 * np.quantile(loaded, 0.99),
+        "ready, s": ready,
+        "peak memory, MB": memory,
+    }
 
 
 class _Wire(Consumer):
