@@ -15,6 +15,8 @@ _NOT_LANGUAGE = "zxx"
 _WORDS_READ = 60
 # It also normalizes, which takes quadratic time, with the GIL held, in a run of combining marks.
 _CHARACTERS_READ = 2000
+# A few words from all over a review mostly settle it, which halves the identifier's work.
+_WORDS_GLIMPSED = 5
 
 
 @cache
@@ -25,7 +27,12 @@ def identifier() -> LanguageIdentifier:
 
 def detect_language(words: Sequence[Word], supported: Sequence[str]) -> str:
     """The likeliest of `supported`, unless the words are clearly in another language."""
-    sample = " ".join([word for word, _ in words[:_WORDS_READ]])[:_CHARACTERS_READ]
+    words = words[:_WORDS_READ]
+    if (stride := len(words) // _WORDS_GLIMPSED) > 1:
+        likeliest, probability = identifier().classify(_joined(words[::stride]))
+        if likeliest in supported and probability > 0.5:
+            return str(likeliest)
+    sample = _joined(words)
     likeliest, _ = identifier().classify(sample)
     if likeliest in supported:
         return str(likeliest)
@@ -33,3 +40,7 @@ def detect_language(words: Sequence[Word], supported: Sequence[str]) -> str:
     if likeliest != _NOT_LANGUAGE and sum(odds[code] for code in supported) < _RULED_OUT:
         return str(likeliest)
     return max(supported, key=odds.__getitem__)
+
+
+def _joined(words: Sequence[Word]) -> str:
+    return " ".join([word for word, _ in words])[:_CHARACTERS_READ]

@@ -95,6 +95,16 @@ def test_a_blank_text_gets_no_guess(scorer, text):
         ("Der Akku hält nur zwei Stunden, und die Anleitung ist völlig unverständlich.", "de"),
         ("La batería dura muy poco y las instrucciones no se entienden nada.", "es"),
         ("Батарея держит всего два часа, а инструкция совершенно непонятная.", "ru"),
+        (
+            "Amazon Fire TV Stick with Alexa Voice Remote: Die Einrichtung dauerte drei Stunden, "
+            "weil die Anleitung völlig unverständlich ist und sich das Gerät ständig abmeldet.",
+            "de",
+        ),
+        (
+            "Məhsulun keyfiyyəti çox yaxşıdır, amma çatdırılma gecikdi və qutusu əzilmişdi, "
+            "təlimat da heç aydın deyil.",
+            "az",
+        ),
         ("电池只能用两个小时，而且说明书完全看不懂。", "zh"),
     ],
 )
