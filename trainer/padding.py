@@ -23,9 +23,9 @@ class Padding:
         """`cut` has each text's windows."""
         self._cut = cut
         self._room = model.architecture.window_tokens
-        self._emoji = model.windowing.of_text(_EMOJI)[0]
+        self._emoji = list(model.windowing.of_text(_EMOJI)[0])
         empty = np.all([targets[task][:, 0] > _SURE for task in model.heads], axis=0)
-        self._fillers = [cut[index][0] for index in np.flatnonzero(empty)]
+        self._fillers = [cut[index][0] for index in np.flatnonzero(empty).tolist()]
 
     def padded(self, share: float, seed: Any) -> list[Sequence[Window]]:
         """Each text's windows, with the last one padded in about `share` of them."""
