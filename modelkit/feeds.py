@@ -15,19 +15,21 @@ SPELLING_LENGTH = 16
 # In `<encoder>_words`, a token holds the index of its word, or one of these.
 SPECIAL = -1
 PADDING = -2
+# Starting another run takes as long as padding this share of a full batch.
+_RUN_COST = 0.05
 
 
 def by_token_budget(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
     """Indices in batches of like size, longest first, each padded to at most `budget` tokens."""
     batch: list[int] = []
+    padding = 0
     for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
         if batch:
             longest = sizes[batch[0]]
-            # Past some padding, another run costs less than padding the rest.
-            wasteful = longest - sizes[index] > max(longest // 5, budget // 64 // len(batch))
-            if wasteful or longest * (len(batch) + 1) > budget:
+            padding += longest - sizes[index]
+            if padding > budget * _RUN_COST or longest * (len(batch) + 1) > budget:
                 yield batch
-                batch = []
+                batch, padding = [], 0
         batch.append(index)
     if batch:
         yield batch

@@ -25,3 +25,7 @@ def test_batches_hold_each_index_once_and_keep_to_the_budget(sizes):
     batches = list(by_token_budget(sizes, 512))
     assert sorted(index for batch in batches for index in batch) == list(range(len(sizes)))
     assert all(len(batch) * max(sizes[index] for index in batch) <= 512 for batch in batches)
+
+
+def test_a_little_padding_is_preferred_to_another_run_but_not_a_lot():
+    assert list(by_token_budget([10, 100, 12, 95, 4], 512)) == [[1, 3], [2, 0, 4]]
