@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reviewlens.commands import options
+from reviewlens.garbage import collect_less_often
 
 if TYPE_CHECKING:
     from reviewlens.modelkit.bundle import Device
@@ -49,6 +50,7 @@ def score(file: Path, output: Path | None, bundle: str, device: "Device", **read
     from reviewlens.pages.progress import FileProgress
     from reviewlens.pages.terminal import print_table
 
+    collect_less_often()
     on_screen = output is None and sys.stdout.isatty()
     with FileProgress(file, bar=not on_screen) as progress:
         chunks = score_rows(progress.read(**reading), bundle, device)

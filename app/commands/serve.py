@@ -1,12 +1,13 @@
 """`reviewlens serve`."""
 
-import gc
 import os
 import threading
 from functools import cache
 from typing import Literal, get_args, get_origin
 
 import click
+
+from reviewlens.garbage import collect_less_often
 
 _EXIT_SECONDS = 5
 
@@ -47,9 +48,7 @@ def serve(**flags: str | None) -> None:
 
     from reviewlens.consumer.settings import ServeSettings
 
-    # A micro-batch is thousands of short-lived objects. At the default of 700 they outlive two
-    # collections, and so keep setting off full ones.
-    gc.set_threshold(20_000)
+    collect_less_often()
     settings = ServeSettings.load({k: v for k, v in flags.items() if v is not None})
 
     from reviewlens.consumer.member import GaveUpError
