@@ -55,6 +55,7 @@ class Run:
 
     recipe: Recipe
     corpus: Corpus
+    """One that has passed `Corpus.check`."""
     out: Path
     base: Bundle | None = None
     """The bundle to adapt."""
@@ -66,7 +67,6 @@ class Run:
         """Write the bundle to `out` if it passes every gate. After a kill, the run carries on."""
         out, recipe, corpus = self.out.resolve(), self.recipe, self.corpus
         check_replaceable(out)
-        corpus.check()
         workspace = Workspace(
             out.with_name(f"{out.name}.checkpoints"),
             recipe.model_dump_json(exclude={"name", "notes", "gates"}),

@@ -27,7 +27,6 @@ def soft_labels(
     teachers: Sequence[Recipe | Bundle], corpus: Corpus, checkpoints: Path
 ) -> dict[str, SoftLabel]:
     """By review id, the mean of the teachers' calibrated log-odds. Recipes are trained first."""
-    corpus.check()
     pupils = [*corpus.train, *corpus.unlabelled]
     ids = [example.review_id for example in pupils if example.review_id]
     if len(set(ids)) < len(pupils):

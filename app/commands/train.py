@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reviewlens.commands.data_options import data_options
-from reviewlens.commands.validate import against_option, conclude, report_option
+from reviewlens.commands.verdict import against_option, conclude, report_option
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
 
@@ -59,6 +59,7 @@ def train(
     from reviewlens.trainer.recipe import load_recipe
 
     steps, corpus = load_recipe(recipe), files.corpus(data)
+    corpus.check()
     if soft_labels:
         corpus = corpus.taught(read_soft_labels(soft_labels))
     texts = [example.text for example in files.examples(reference)] if reference else None
