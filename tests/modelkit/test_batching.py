@@ -20,6 +20,27 @@ def test_a_lone_request_goes_once_it_has_waited():
     batcher.close()
 
 
+def test_while_a_batch_is_under_way_the_next_grows_until_it_is_full():
+    batches, started, release = [], threading.Event(), threading.Event()
+
+    def work(items):
+        batches.append(items)
+        started.set()
+        return items if items != [0] or release.wait() else []
+
+    batcher = Batcher(work, size=3, wait=0)
+    batcher.submit([0])
+    assert started.wait(30)
+    with pytest.raises(TimeoutError):
+        batcher.submit([1]).result(0.05)
+    assert batcher.submit([2, 3]).result(30) == [2, 3]
+    last = batcher.submit([4])
+    release.set()
+    assert last.result(30) == [4]
+    assert batches == [[0], [1, 2, 3], [4]]
+    batcher.close()
+
+
 def test_a_failed_batch_fails_its_callers_and_not_the_next():
     batcher = Batcher(lambda items: [1 / item for item in items], size=1, wait=0)
     with pytest.raises(ZeroDivisionError):
