@@ -15,6 +15,9 @@ from reviewlens.consumer.logs import log
 _BATCHES_IN_FLIGHT = 6
 _BYTES_PER_RECORD = 1024
 _POLL_MS = 1000
+# A lane that has caught up would otherwise fetch, produce and commit each record by itself, and
+# those requests cost much of what scoring it does. A record after a lull is not held back.
+_CAUGHT_UP_SECONDS = 0.02
 
 
 @dataclass(slots=True)
@@ -100,6 +103,8 @@ class Fetcher:
             if batch.next_offset != offset or batch.records:
                 offset = batch.next_offset
                 yield batch
+                if not self._budget.is_full(batch):
+                    await asyncio.sleep(_CAUGHT_UP_SECONDS)
 
     async def _fill(self, batch: Batch) -> None:
         self.awaiting_turn = True

@@ -218,3 +218,13 @@ def test_an_unreadable_header_name_stops_its_partition_alone(stream, scorer, del
         stream.settle()
         assert service.health.healthy
     assert len(stream.events()) == 21
+
+
+def test_a_steady_trickle_is_not_fetched_record_by_record(stream, scorer):
+    with attached(stream, scorer) as service:
+        until(lambda: service.health.ready)
+        producer, start = stream.producer(**{"linger.ms": 0}), time.monotonic()
+        for review in stream.reviews(200, partition=0):
+            stream.send(review, producer=producer)
+        until(lambda: sample(service, "reviewlens_batch_size_sum") == 200)
+        assert sample(service, "reviewlens_batch_size_count") <= 1 + 50 * (time.monotonic() - start)
