@@ -220,11 +220,13 @@ def test_an_unreadable_header_name_stops_its_partition_alone(stream, scorer, del
     assert len(stream.events()) == 21
 
 
-def test_a_steady_trickle_is_not_fetched_record_by_record(stream, scorer):
-    with attached(stream, scorer) as service:
-        until(lambda: service.health.ready)
-        producer, start = stream.producer(**{"linger.ms": 0}), time.monotonic()
-        for review in stream.reviews(200, partition=0):
-            stream.send(review, producer=producer)
-        until(lambda: sample(service, "reviewlens_batch_size_sum") == 200)
-        assert sample(service, "reviewlens_batch_size_count") <= 1 + 50 * (time.monotonic() - start)
+def test_a_lane_waits_once_it_has_caught_up_and_not_before(stream, scorer, monkeypatch):
+    monkeypatch.setattr("reviewlens.consumer.fetching._CAUGHT_UP_SECONDS", 3600)
+    stream.feed(35, partition=0)
+    with attached(stream, scorer, batch_size=10):
+        until(lambda: stream.progress() == 35)
+        stream.feed(1, partition=0)
+        stream.feed(1, partition=1)
+        until(lambda: stream.progress() > 35)
+        time.sleep(0.5)
+        assert stream.progress() == 36
