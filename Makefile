@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python .venv --constraints constraint
 EXTRAS := audit explain parquet studies train
 TOOLS := .cache/cluster-tools/bin
 
-.PHONY: demo install test test-gpu test-helm lint kafka soak bench quality constraints
+.PHONY: demo install test test-gpu test-helm lint kafka soak bench quality starter constraints
 
 demo: .venv/base
 	@$(BIN)/reviewlens demo
@@ -44,6 +44,13 @@ bench: .venv/all .cache/peers/installed
 quality: .venv/all
 	@test -n "$(DATA)" || { echo "Name a folder of labelled reviews: make quality DATA=reviews/"; exit 2; }
 	@$(BIN)/python -m benchmarks.quality "$(DATA)" $(OPTIONS)
+
+starter: .venv/all
+	@test -n "$(DATA)" || { echo "Name the labelled reviews: make starter DATA=reviews/"; exit 2; }
+	$(BIN)/python distillation/assemble.py "$(DATA)" .cache/distillation
+	$(BIN)/reviewlens train distillation/starter.toml --data .cache/distillation \
+		--soft-labels distillation/soft-labels.json.xz \
+		--reference "$(DATA)/unlabelled.jsonl.gz" --out modelkit/starter
 
 .cache/peers/installed: benchmarks/peers.txt | $(BIN)/uv
 	@$(BIN)/uv venv --quiet --clear --python .venv .cache/peers

@@ -1,14 +1,11 @@
-"""Make the starter's data: the labelled folder, the model-written reviews, and excerpts of both.
+"""Make the starter's data from the labelled folder and the model-written reviews.
 
-A small model comes closer to its teachers the more texts it sees them judge. Nothing here is
-random, so an excerpt's id always finds the soft label that was made for it.
+Nothing here is random, so a text's id always finds the soft label that was made for it.
 """
 
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +16,9 @@ from reviewlens.trainer.corpus import duplicate_key
 
 Row = dict[str, Any]
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\w\w[.!?])(?=[A-ZÇĞİÖŞÜ])|\n+")
-_SENTENCES = 4
-_LEAST_WORDS = 5
+# English reviews are many and long, and a long one teaches little for what it costs.
+_MOST_WORDS = 40
+_CONTEXT_WORDS = 15
 
 
 @click.command(help=__doc__)
@@ -37,44 +34,19 @@ def main(data: Path, out: Path) -> None:
     written = list(_unseen(written, seen))
     real = [*train, *unlabelled]
     seen |= {duplicate_key(row["text"]) for row in real}
-    scarce = [*written, *(row for row in real if row["language"] == "tr")]
-    excerpts = [*_sentences([*written, *real]), *_pieces(scarce), *_settings(written, real)]
+    kept = [r for r in unlabelled if r["language"] == "tr" or len(r["text"].split()) <= _MOST_WORDS]
     _write(out / "train.jsonl", [*train, *written])
-    _write(out / "unlabelled.jsonl", [*unlabelled, *_unseen(excerpts, seen)])
+    _write(out / "unlabelled.jsonl", [*kept, *_unseen(_in_context(written, real), seen)])
 
 
-def _sentences(rows: Iterable[Row]) -> Iterator[Row]:
-    for row in rows:
-        for number, sentence in enumerate(_SENTENCE_END.split(row["text"])[:_SENTENCES]):
-            yield _excerpt(row, f"s{number}", sentence.split())
-
-
-def _pieces(rows: Iterable[Row]) -> Iterator[Row]:
-    """Each half of a review, the review less every third word, and its half with the next one's."""
-    for row, following in pairwise(rows):
-        words, others = row["text"].split(), following["text"].split()
-        half = len(words) // 2
-        yield _excerpt(row, "joined", words[:half] + others[len(others) // 2 :])
-        if len(words) >= _LEAST_WORDS:
-            yield _excerpt(row, "head", words[:half])
-            yield _excerpt(row, "tail", words[half:])
-            yield _excerpt(row, "thinned", [w for n, w in enumerate(words) if n % 3 != half % 3])
-
-
-def _settings(written: Iterable[Row], real: list[Row]) -> Iterator[Row]:
-    """A model-written review before and after a real one, so that its style alone tells nothing."""
-    by_language = {
-        code: iter([row["text"].split() for row in real if row["language"] == code])
-        for code in ("tr", "en")
-    }
-    for row in written:
-        words, others = row["text"].split(), by_language[row["language"]]
-        yield _excerpt(row, "before", words + next(others))
-        yield _excerpt(row, "after", next(others) + words)
-
-
-def _excerpt(row: Row, name: str, words: list[str]) -> Row:
-    return {"review_id": f"{row['review_id']}.{name}", "text": " ".join(words)}
+def _in_context(written: Iterable[Row], real: list[Row]) -> Iterator[Row]:
+    """Each model-written review joined to a short real one, so that its style tells nothing."""
+    short = [row for row in real if len(row["text"].split()) <= _CONTEXT_WORDS]
+    others = {code: iter([r for r in short if r["language"] == code]) for code in ("tr", "en")}
+    for number, row in enumerate(written):
+        texts = [row["text"], next(others[row["language"]])["text"]]
+        text = " ".join(texts[::-1] if number % 2 else texts)
+        yield {"review_id": f"{row['review_id']}.joined", "text": text, "language": row["language"]}
 
 
 def _unseen(rows: Iterable[Row], seen: set[str]) -> Iterator[Row]:

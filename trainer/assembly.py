@@ -67,10 +67,6 @@ def _pretrained(
     except (OSError, TypeError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise RecipeError(f"cannot load the encoder {encoder.pretrained}: {cause}") from error
-    if encoder.layers:
-        stack = body.get_submodule("encoder.layer")
-        body.set_submodule("encoder.layer", torch.nn.ModuleList(stack[n] for n in encoder.layers))
-        body.config.num_hidden_layers = len(encoder.layers)
     tokenizer = wrapper.backend_tokenizer
     tokenizer.no_padding()
     tokenizer.no_truncation()

@@ -69,6 +69,16 @@ class Corpus:
                 unlabelled.append(example)
         return cls(*parts)
 
+    def in_languages(self, codes: Iterable[str]) -> "Corpus":
+        """Less the reviews whose `language` column names another."""
+        wanted = {f"language={code}" for code in codes}
+
+        def suits(example: Example) -> bool:
+            return {group for group in example.groups if group.startswith("language=")} <= wanted
+
+        parts = (self.train, self.validation, self.test, self.unlabelled)
+        return Corpus(*(list(filter(suits, part)) for part in parts))
+
     def taught(self, soft_labels: Mapping[str, SoftLabel]) -> "Corpus":
         """With `soft_labels`, by review id, on the training and the unlabelled reviews."""
         train, unlabelled = (

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from reviewlens.modelkit.shapley import Game, payoffs_of
+from reviewlens.modelkit.shapley import Game
 from reviewlens.modelkit.windows import Window
 from reviewlens.trainer.coalitions import sampled_in_torch
 from reviewlens.trainer.hardware import best_device, mixed_precision, token_budget
@@ -56,8 +56,7 @@ def chosen_windows(
         for index in order[: settings.texts * _CANDIDATES_PER_TEXT]
     )
     candidates = [window for window in firsts if window]
-    with mixed_precision(model.device):
-        stated = payoffs_of(model.logits(candidates), game.calibration)[:, 1:].sum(axis=1) > 0.5
+    stated = game.payoffs(candidates)[:, 1:].sum(axis=1) > 0.5
     favoured = stated & (stated.cumsum() <= settings.texts // 3)
     chosen = np.argsort(~favoured, kind="stable")[: settings.texts]
     return [candidates[index] for index in sorted(chosen)]

@@ -7,6 +7,7 @@ from reviewlens import Scorer
 from reviewlens.cli import main
 from reviewlens.files.soft_labels import read_soft_labels, write_soft_labels
 from reviewlens.trainer.corpus import DataError
+from reviewlens.trainer.teaching import pooled
 from tests.trainer.reviews import labelled_rows, write_rows
 from tests.trainer.test_pipeline import NGRAMS_ONLY
 
@@ -35,6 +36,22 @@ def test_teachers_label_each_review_by_its_id_and_leave_no_text(tiny_bundle, rec
     assert len(right) > 70 and sum(right) > 0.95 * len(right)
     assert b"Setup" not in lzma.decompress(out.read_bytes())
     assert not list(tmp_path.glob("*.checkpoints"))
+
+
+def test_a_teacher_judges_only_its_own_languages(recipe, tmp_path):
+    recipe.write_text('languages = ["tr"]' + recipe.read_text())
+    data = write_rows(tmp_path / "data.jsonl", rows := labelled_rows(600))
+    run("teach", recipe, "--data", data, "--out", out := tmp_path / "soft.json.xz")
+    soft = read_soft_labels(out)
+    assert {row["language"] for row in rows if row["review_id"] in soft} == {"tr"}
+
+
+def test_opinions_are_averaged_where_they_overlap():
+    one = {"a": {"usefulness": [1.0], "complexity": [1.0, 2.0]}, "b": {"usefulness": [5.0]}}
+    assert pooled([one, {"a": {"usefulness": [2.0]}}]) == {
+        "a": {"usefulness": [1.5], "complexity": [1.0, 2.0]},
+        "b": {"usefulness": [5.0]},
+    }
 
 
 def test_a_pupil_learns_what_only_the_soft_labels_say(recipe, tmp_path):
