@@ -6,8 +6,7 @@ import numpy as np
 
 from reviewlens.extras import needs_extra
 from reviewlens.schemas.errors import ReviewlensError
-from reviewlens.schemas.manifest import Task
-from reviewlens.schemas.results import Result
+from reviewlens.schemas.results import Result, Task
 
 if TYPE_CHECKING:
     import shap
@@ -25,7 +24,7 @@ def to_explanation(result: Result, task: Task = "usefulness") -> "shap.Explanati
 
     if task not in ("usefulness", "complexity"):
         raise ValueError(f"task must be 'usefulness' or 'complexity', not {task!r}")
-    judged = result.usefulness if task == "usefulness" else result.complexity
+    judged = result.judgement(task)
     if judged is None or judged.rest is None:
         why = "its label is not_stated" if judged else "it is null"
         raise ReviewlensError(f"this result has no SHAP values for {task}: {why}")

@@ -3,7 +3,6 @@
 import json
 import subprocess
 from pathlib import Path
-from typing import Any
 
 from reviewlens.schemas.manifest import Manifest
 
@@ -19,10 +18,11 @@ class Peer(subprocess.Popen[str]):
         program = Path(__file__).with_name("peer.py")
         pipe = subprocess.PIPE
         super().__init__([python, "-P", program], stdin=pipe, stdout=pipe, text=True)
+        transformers = manifest.architecture.transformers
         self._send(
             {
                 "engine": engine,
-                "encoders": same_sized_encoders(manifest),
+                "encoders": [manifest.recipe["encoders"][name] for name in transformers],
                 "window": manifest.architecture.window_tokens,
                 "texts": texts[:_CALIBRATION_TEXTS],
             }
@@ -38,13 +38,3 @@ class Peer(subprocess.Popen[str]):
 
     def _send(self, request: object) -> None:
         print(json.dumps(request), file=self.stdin, flush=True)
-
-
-def same_sized_encoders(manifest: Manifest) -> list[dict[str, Any]]:
-    """Each transformer's published model, with the settings that cut it to the bundle's size."""
-    encoders = []
-    for name in manifest.architecture.transformers:
-        recipe = manifest.recipe["encoders"][name]
-        kept = {"num_hidden_layers": len(recipe["layers"])} if recipe.get("layers") else {}
-        encoders.append({"pretrained": recipe["pretrained"], "config": recipe["config"] | kept})
-    return encoders

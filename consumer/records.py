@@ -105,7 +105,7 @@ class Translator:
             content = self._parse(record.value)
             return content if isinstance(content, Refusal) else self.fields.read(content)
         except BadReviewError as error:
-            return Refusal(error.reason, str(error).removeprefix(f"{error.reason}: "))
+            return Refusal(error.reason, error.detail)
 
     def _parse(self, value: bytes) -> object:
         if self.decoder is None:

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import ValidationError
 from tokenizers import Tokenizer
 
-from reviewlens.schemas.errors import ReviewlensError
+from reviewlens.schemas.errors import ReviewlensError, first_problem
 from reviewlens.schemas.manifest import FORMAT_VERSION, Manifest
 
 Device = Literal["cpu", "cuda"]
@@ -110,10 +110,8 @@ def _read_manifest(folder: Path) -> Manifest:
     except OSError as error:
         raise BundleError(f"{folder} is not a bundle: {MANIFEST_FILE}: {error.strerror}") from error
     except ValidationError as error:
-        problems = error.errors()
-        if any(problem["loc"] == ("format_version",) for problem in problems):
+        if any(problem["loc"] == ("format_version",) for problem in error.errors()):
             raise BundleError(
                 f"{path} is not in bundle format {FORMAT_VERSION}; upgrade reviewlens"
             ) from error
-        place = ".".join(map(str, problems[0]["loc"])) or "the file"
-        raise BundleError(f"{path} is damaged: {place}: {problems[0]['msg']}") from error
+        raise BundleError(f"{path} is damaged: {first_problem(error)}") from error

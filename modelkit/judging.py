@@ -18,8 +18,8 @@ from reviewlens.modelkit.verdicts import (
 )
 from reviewlens.modelkit.windows import Window
 from reviewlens.modelkit.words import Word
-from reviewlens.schemas.manifest import Manifest, Task
-from reviewlens.schemas.results import APPRAISALS, COMPLEXITY_LABELS, Result
+from reviewlens.schemas.manifest import Manifest
+from reviewlens.schemas.results import APPRAISALS, COMPLEXITY_LABELS, Result, Task
 
 # Given a window's index among all the passages' windows, an estimate for each word and game.
 Attribution = Callable[[int], NDArray[np.floating]]

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from reviewlens.modelkit.network import Network
 from reviewlens.modelkit.verdicts import Floats, probabilities
 from reviewlens.modelkit.windows import Window
-from reviewlens.schemas.manifest import Calibration, Task
+from reviewlens.schemas.manifest import Calibration
+from reviewlens.schemas.results import Task
 
 # One pass plays three games at once, each for the probability of one label.
 GAMES = ("useful", "simple", "complex")

@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
-from reviewlens.schemas.results import Frozen
+from reviewlens.schemas.results import Frozen, Task
 
 FORMAT_VERSION = 1
 
-Task = Literal["usefulness", "complexity"]
 EncoderName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]*$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+Task = Literal["usefulness", "complexity"]
 Status = Literal["scored", "no_text", "unsupported_language"]
 UsefulnessLabel = Literal["useless", "useful"]
 ComplexityLabel = Literal["not_stated", "simple", "complex"]
@@ -81,3 +82,7 @@ class Result(Frozen):
     """ISO 639 code. Null when there is no text."""
     usefulness: Usefulness | None
     complexity: Complexity | None
+
+    def judgement(self, task: Task) -> Usefulness | Complexity | None:
+        """One task's part of the result."""
+        return self.usefulness if task == "usefulness" else self.complexity

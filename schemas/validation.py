@@ -3,8 +3,7 @@
 from pydantic import computed_field
 
 from reviewlens.schemas.events import ModelId
-from reviewlens.schemas.manifest import Task
-from reviewlens.schemas.results import Frozen
+from reviewlens.schemas.results import Frozen, Task
 
 
 class Gate(Frozen):

@@ -14,7 +14,8 @@ from reviewlens.modelkit.feeds import PADDING, SPECIAL
 from reviewlens.modelkit.shapley import arrivals, payoffs_of
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
-from reviewlens.schemas.manifest import Architecture, Calibration, Task
+from reviewlens.schemas.manifest import Architecture, Calibration
+from reviewlens.schemas.results import Task
 from reviewlens.trainer.model import ReviewModel
 
 

@@ -11,8 +11,7 @@ from reviewlens.modelkit.exact import explain_exactly
 from reviewlens.modelkit.scorer import Scorer
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.words import split_words
-from reviewlens.schemas.manifest import Task
-from reviewlens.schemas.results import Complexity, Result, Usefulness
+from reviewlens.schemas.results import Complexity, Result, Task
 from reviewlens.schemas.validation import Gate
 from reviewlens.trainer.corpus import LABELS
 from reviewlens.trainer.measures import (
@@ -31,20 +30,15 @@ _SHAP_WORDS = range(6, 11)
 _TOLERATED_FLIPS = 2
 
 
-def judgement(result: Result, task: Task) -> Usefulness | Complexity | None:
-    """One task's part of a result."""
-    return result.usefulness if task == "usefulness" else result.complexity
-
-
 def predictions(results: Sequence[Result], task: Task) -> Labels:
     """Each result's label, or `NO_LABEL` where the review was not scored."""
-    judged = (judgement(result, task) for result in results)
+    judged = (result.judgement(task) for result in results)
     return np.array([LABELS[task].index(j.label) if j else NO_LABEL for j in judged], np.int64)
 
 
 def confidences(results: Sequence[Result], task: Task) -> Floats:
     """The probability of each predicted label, less the reviews that were not scored."""
-    judged = filter(None, (judgement(result, task) for result in results))
+    judged = filter(None, (result.judgement(task) for result in results))
     return np.array(
         [j.confidence if isinstance(j, Complexity) else max(j.score, 1 - j.score) for j in judged]
     )
@@ -171,5 +165,5 @@ def shap_gate(task: Task, compared: Sequence[Floats], limits: Gates) -> Gate:
 
 
 def _values(result: Result, task: Task) -> list[float]:
-    judged = judgement(result, task)
+    judged = result.judgement(task)
     return [term.shap for term in sorted(judged.terms, key=lambda t: t.start)] if judged else []

@@ -13,7 +13,8 @@ from reviewlens.modelkit.network import Network
 from reviewlens.modelkit.scorer import Scorer
 from reviewlens.modelkit.shapley import Game
 from reviewlens.modelkit.verdicts import Floats, evidence
-from reviewlens.schemas.manifest import Calibration, Manifest, Probe, Task
+from reviewlens.schemas.manifest import Calibration, Manifest, Probe
+from reviewlens.schemas.results import Task
 from reviewlens.schemas.validation import Gate, Validation
 from reviewlens.trainer import gates
 from reviewlens.trainer.assembly import from_bundle, from_recipe

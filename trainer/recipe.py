@@ -8,7 +8,6 @@ from pydantic import (
     Discriminator,
     Field,
     NonNegativeFloat,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     Tag,
@@ -16,8 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from reviewlens.schemas.errors import ReviewlensError
-from reviewlens.schemas.manifest import EncoderName, HeadSpec, NgramSpec, Strict, Task
+from reviewlens.schemas.errors import ReviewlensError, first_problem
+from reviewlens.schemas.manifest import EncoderName, HeadSpec, NgramSpec, Strict
+from reviewlens.schemas.results import Task
 
 _SHIPPED = Path(__file__).parent / "recipes"
 
@@ -33,8 +33,6 @@ class Pretrained(Strict):
     """A Hugging Face model or a folder."""
     config: dict[str, Any] = Field(default_factory=dict)
     """Overrides of its configuration. A lower `num_hidden_layers` keeps the first layers."""
-    layers: list[NonNegativeInt] | None = Field(default=None, min_length=1)
-    """Keep only these layers, counted from 0."""
     pooling: Literal["cls", "mean"] = "cls"
     vocabulary: PositiveInt | None = None
     """Prune a SentencePiece vocabulary to this many pieces."""
@@ -155,9 +153,6 @@ def load_recipe(source: str) -> Recipe:
             f"no recipe at {source}: give a TOML file or one of {', '.join(shipped)}"
         ) from error
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = "".join(f"{part}: " for part in [".".join(map(str, problem["loc"]))] if part)
-        message = problem["msg"].removeprefix("Value error, ")
-        raise RecipeError(f"recipe {source}: {place}{message}") from error
+        raise RecipeError(f"recipe {source}: {first_problem(error)}") from error
     except ValueError as error:
         raise RecipeError(f"recipe {source} is not UTF-8 TOML: {error}") from error

@@ -9,8 +9,7 @@ from tqdm import tqdm
 
 from reviewlens.modelkit.scorer import Scorer
 from reviewlens.modelkit.verdicts import Floats
-from reviewlens.schemas.manifest import Task
-from reviewlens.schemas.results import Result
+from reviewlens.schemas.results import Result, Task
 from reviewlens.schemas.validation import Gate, Subset, TaskFigures, Validation
 from reviewlens.trainer import gates
 from reviewlens.trainer.baseline import tfidf_probabilities

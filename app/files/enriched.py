@@ -6,6 +6,7 @@ from itertools import chain
 from pydantic import ValidationError
 
 from reviewlens.files.reading import Row
+from reviewlens.schemas.errors import first_problem
 from reviewlens.schemas.events import Event
 
 Refuse = Callable[[Row, str], None]
@@ -29,8 +30,7 @@ def _stored(rows: Iterable[Row], refuse: Refuse) -> Iterator[Event]:
         try:
             event = Event.model_validate(row.record)
         except ValidationError as error:
-            fault = error.errors()[0]
-            refuse(row, f"not an event: {'.'.join(map(str, fault['loc']))}: {fault['msg']}")
+            refuse(row, f"not an event: {first_problem(error)}")
             continue
         if (key := f"{event.event_id} {event.model.version}") not in seen:
             seen.add(key)

@@ -9,7 +9,7 @@ from scipy.stats import bootstrap
 from benchmarks.quality.tables import table
 from reviewlens import Scorer
 from reviewlens.modelkit.verdicts import Floats
-from reviewlens.schemas.manifest import Task
+from reviewlens.schemas.results import Task
 from reviewlens.trainer.baseline import tfidf_probabilities
 from reviewlens.trainer.corpus import LABELS, Example
 from reviewlens.trainer.measures import NO_LABEL, Labels, calibration_error, labels_of, macro_f1

@@ -10,8 +10,7 @@ from reviewlens import Result, Scorer
 from reviewlens.modelkit.shapley import GAMES
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
-from reviewlens.schemas.manifest import Task
-from reviewlens.trainer.gates import judgement
+from reviewlens.schemas.results import Task
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def weightiest(values: Floats, count: int) -> list[int]:
 
 
 def _explained(scorer: Scorer, text: str, result: Result, task: Task) -> Explained | None:
-    judged = judgement(result, task)
+    judged = result.judgement(task)
     window, *later = scorer.windowing.of_text(text)
     if later or not judged or not judged.terms:
         return None

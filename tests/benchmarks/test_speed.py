@@ -5,7 +5,6 @@ from click.testing import CliRunner
 
 from benchmarks import plot
 from benchmarks.arithmetic import useful_operations
-from benchmarks.peers import same_sized_encoders
 from benchmarks.processes import time_score
 from benchmarks.targets import verdict
 from reviewlens.modelkit.bundle import Bundle
@@ -21,16 +20,6 @@ def test_useful_arithmetic_is_what_torch_counts_for_a_lone_window():
     with FlopCounterMode(display=False) as counter:
         model(model.inputs(model.windowing.of_text(text)))
     assert useful_operations(bundle, [text]) == pytest.approx(counter.get_total_flops(), rel=0.01)
-
-
-def test_a_peer_gets_as_many_layers_as_the_bundle_kept():
-    manifest = Bundle.open("starter").manifest
-    [(name, spec)] = manifest.architecture.transformers.items()
-    [encoder] = same_sized_encoders(manifest)
-    assert encoder["config"]["num_hidden_layers"] == spec.config["num_hidden_layers"]
-    picked = {"encoders": {name: {"pretrained": "a/b", "config": {}, "layers": [0, 5, 11]}}}
-    [encoder] = same_sized_encoders(manifest.model_copy(update={"recipe": picked}))
-    assert encoder == {"pretrained": "a/b", "config": {"num_hidden_layers": 3}}
 
 
 def test_a_figure_on_the_wrong_side_of_its_target_is_marked():

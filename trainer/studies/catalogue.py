@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from reviewlens.schemas.errors import ReviewlensError
-from reviewlens.schemas.manifest import Strict, Task
+from reviewlens.schemas.manifest import Strict
+from reviewlens.schemas.results import Task
 from reviewlens.trainer.recipe import Pretrained, Recipe, load_recipe
 
 _FOLDER = Path(__file__).parent

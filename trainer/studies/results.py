@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
 
+from reviewlens.schemas.errors import first_problem
 from reviewlens.schemas.manifest import Strict
 from reviewlens.trainer.drafts import drafting
 from reviewlens.trainer.studies.catalogue import Study, StudyError
@@ -103,6 +104,5 @@ class Results:
             return None
         except ValidationError as error:
             raise StudyError(
-                f"{self.path(name)} is damaged: {error.errors()[0]['msg']}; "
-                "delete it to run it again"
+                f"{self.path(name)} is damaged: {first_problem(error)}; delete it to run it again"
             ) from error
