@@ -102,8 +102,10 @@ class Fetcher:
             await self._fill(batch)
             if batch.next_offset != offset or batch.records:
                 offset = batch.next_offset
+                # A batch also falls short when the client's buffer runs dry in a backlog.
+                at_end = offset >= (self._consumer.last_stable_offset(self._partition) or 0)
                 yield batch
-                if not self._budget.is_full(batch):
+                if at_end and not self._budget.is_full(batch):
                     await asyncio.sleep(_CAUGHT_UP_SECONDS)
 
     async def _fill(self, batch: Batch) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reviewlens.modelkit.network import Outputs
-from reviewlens.modelkit.shapley import GAMES, settle
+from reviewlens.modelkit.shapley import GAMES, settle, weightiest
 from reviewlens.modelkit.verdicts import (
     Floats,
     calibrated,
@@ -128,7 +128,7 @@ class Judge:
     ) -> dict[str, Any]:
         gain = score - self.base_values[game]
         values = settle(shares(verdict.window)[:, GAMES.index(game)], gain)
-        largest = (-np.abs(values)).argsort(kind="stable")[:terms]
+        largest = weightiest(values, terms)
         shaps = values[largest].tolist()
         words, starts = verdict.passage.words, verdict.passage.starts
         return {

@@ -74,12 +74,14 @@ class Network:
         except OutOfMemoryError:
             if not (half := len(arrays["spelling"]) // 2):
                 raise
-        self.budget = min(self.budget, half * max(array.shape[1] for array in arrays.values()))
-        return [
+        runs = [
             run
             for rows in (slice(half), slice(half, None))
             for run in self._run({name: array[rows] for name, array in arrays.items()})
         ]
+        # Only now: had even one window failed, the batch's size would not have been the cause.
+        self.budget = min(self.budget, half * max(array.shape[1] for array in arrays.values()))
+        return runs
 
 
 def _in_order(

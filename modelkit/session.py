@@ -11,9 +11,11 @@ from reviewlens.modelkit.feeds import Feed
 from reviewlens.schemas.errors import ReviewlensError
 
 _PROVIDERS: dict[Device, str] = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-# ONNX Runtime keeps arithmetic on shapes on the CPU, by design. It is done with these operators.
-_SHAPE_OPERATORS = frozenset(
-    {"Add", "Cast", "Concat", "Gather", "Mul", "Reshape", "Slice", "Squeeze", "Sub", "Unsqueeze"}
+# By design, ONNX Runtime keeps on the CPU what is computed from shapes and integer inputs alone.
+_INDEX_OPERATORS = frozenset(
+    {"Add", "Clip", "Div", "Max", "Mod", "Mul", "Range", "ReduceSum", "Sub"}
+    | {"Cast", "Equal", "Greater", "Not", "Where"}
+    | {"Concat", "Expand", "Gather", "GatherElements", "Reshape", "Slice", "Squeeze", "Unsqueeze"}
 )
 # ONNX Runtime has no class for this error, so it is known by the words of its allocators.
 _NO_MEMORY = ("Failed to allocate memory", "Available memory of", "out of memory", "ALLOC_FAILED")
@@ -70,7 +72,7 @@ class Session:
             if part.ep_name == _PROVIDERS["cpu"]
             for node in part.get_nodes()
         }
-        if misplaced := sorted(on_cpu - _SHAPE_OPERATORS):
+        if misplaced := sorted(on_cpu - _INDEX_OPERATORS):
             raise DeviceError(
                 f"{graph.name} would run {', '.join(misplaced)} on the CPU, for want of a CUDA "
                 "kernel; upgrade onnxruntime-gpu, or use --device cpu"

@@ -27,6 +27,11 @@ def settle(shares: NDArray[np.floating], gain: float) -> Floats:
     return values
 
 
+def weightiest(values: Floats, count: int | None) -> NDArray[np.intp]:
+    """The places of the `count` largest magnitudes, largest first."""
+    return (-np.abs(values)).argsort(kind="stable")[:count]
+
+
 def payoffs_of(logits: Mapping[str, Floats], calibration: Mapping[Task, Calibration]) -> Floats:
     """A column for each of `GAMES`; 0 for an untrained task."""
     payoffs = np.zeros((len(next(iter(logits.values()))), len(GAMES)))
@@ -39,6 +44,11 @@ def arrivals(words: int, pairs: int, random: np.random.Generator) -> NDArray[np.
     """A row for each of `pairs` random orders and their reverses: each word's turn in it."""
     forward = np.array([random.permutation(words) for _ in range(pairs)])
     return np.concatenate([forward, words - 1 - forward])
+
+
+def gains(payoffs: Floats, arrival: NDArray[np.int64]) -> Floats:
+    """What each word adds in each order, from the payoffs of that order's growing coalitions."""
+    return np.take_along_axis(np.diff(payoffs, axis=1), arrival[..., None], 1)
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,4 @@ def sampled_values(
         plans.append((arrival, rows.reshape(masks.shape[:2]) + len(coalitions)))
         coalitions += [list(compress(window, mask)) for mask in distinct.tolist()]
     payoffs = play(coalitions)
-    return [
-        np.take_along_axis(np.diff(payoffs[rows], axis=1), arrival[..., None], 1).mean(axis=0)
-        for arrival, rows in plans
-    ]
+    return [gains(payoffs[rows], arrival).mean(axis=0) for arrival, rows in plans]

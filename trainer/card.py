@@ -23,7 +23,8 @@ def _blocks(
     yield (
         f"A reviewlens bundle, version `{manifest.version}`. It judges the "
         f"{' and '.join(manifest.calibration)} of product reviews in: "
-        f"{', '.join(manifest.languages)}. It was trained on {len(corpus.train):,} reviews, chosen "
+        f"{', '.join(manifest.languages)}. It was trained on {len(corpus.lessons):,} reviews, "
+        f"{len(corpus.train):,} of them labelled, chosen "
         f"and calibrated on {len(corpus.validation):,} and tested on {len(corpus.test):,}. "
         "`manifest.json` holds its recipe and the checksum of that data."
     )

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from reviewlens.modelkit.feeds import PADDING, SPECIAL
-from reviewlens.modelkit.shapley import arrivals, payoffs_of
+from reviewlens.modelkit.shapley import arrivals, gains, payoffs_of
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
 from reviewlens.schemas.manifest import Architecture, Calibration
@@ -40,8 +40,8 @@ def sampled_in_torch(
             task: logits[task].double().numpy(force=True) for task in calibration
         }
         payoffs.append(payoffs_of(played, calibration))
-    gains = np.take_along_axis(np.diff(np.stack(payoffs, 1), axis=1), arrival[..., None], 1)
-    values: Floats = gains.reshape(len(windows), 2 * pairs, words, -1).mean(axis=1)
+    added = gains(np.stack(payoffs, 1), arrival)
+    values: Floats = added.reshape(len(windows), 2 * pairs, words, -1).mean(axis=1)
     return values
 
 

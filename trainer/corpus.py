@@ -65,7 +65,7 @@ class Corpus:
             lot = int.from_bytes(digest[:8]) % 100 // _HELD_OUT_PERCENT
             if example.labels:
                 {0: test, 1: validation}.get(lot, train).append(example)
-            elif lot:
+            elif lot > 1:
                 unlabelled.append(example)
         return cls(*parts)
 
@@ -90,6 +90,11 @@ class Corpus:
         return replace(self, train=train, unlabelled=unlabelled)
 
     @property
+    def pupils(self) -> list[Example]:
+        """The reviews that may have a soft label."""
+        return [*self.train, *self.unlabelled]
+
+    @property
     def lessons(self) -> list[Example]:
         """The reviews that weights are fitted on: those with a label or a soft label."""
         return [*self.train, *(example for example in self.unlabelled if example.soft_label)]
@@ -110,7 +115,7 @@ class Corpus:
         digest = hashlib.sha256()
         for part in (self.train, self.validation, self.test, self.unlabelled):
             digest.update(json.dumps([(e.text, e.labels) for e in part], sort_keys=True).encode())
-        for example in self.lessons:
+        for example in self.pupils:
             if example.soft_label:
                 digest.update(json.dumps([example.text, example.soft_label]).encode())
         return digest.hexdigest()

@@ -1,4 +1,7 @@
-"""Fitting the SHAP head on cheap, noisy, unbiased Shapley values of the served model."""
+"""Fitting the SHAP head on cheap, noisy, unbiased Shapley values.
+
+On a CPU they are those of the served INT8 graph, and on a GPU those of the model in floats.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +13,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from reviewlens.modelkit.shapley import Game
-from reviewlens.modelkit.windows import Window
+from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.trainer.coalitions import sampled_in_torch
 from reviewlens.trainer.hardware import best_device, mixed_precision, token_budget
 from reviewlens.trainer.model import ReviewModel
@@ -18,6 +21,7 @@ from reviewlens.trainer.recipe import Explaining
 from reviewlens.trainer.workspace import Workspace
 
 _CANDIDATES_PER_TEXT = 3
+_LEAST_CHUNK = 32
 
 
 class Lessons(NamedTuple):
@@ -78,10 +82,11 @@ def lessons_of(
     lessons = []
     with tqdm(desc="Shapley targets", total=len(windows), unit="text") as bar:
         for words, group in alike.items():
-            parts, step = [], token_budget(model.device) // (2 * settings.pairs * words) + 1
+            tokens = 2 * settings.pairs * max(map(window_size, group))
+            parts, step = [], max(_LEAST_CHUNK, token_budget(model.device) // tokens)
             for start in range(0, len(group), step):
                 chunk = group[start : start + step]
-                name = f"shapley-{model.device.type}-{words}-{start}"
+                name = f"shapley-{words}-{start}-{len(chunk)}"
                 if (values := workspace.load(name)) is None:
                     random = np.random.default_rng((seed, words, start))
                     workspace.save(name, values := _values(model, game, chunk, settings, random))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from scipy.stats import spearmanr
 
 from reviewlens.modelkit.exact import explain_exactly
 from reviewlens.modelkit.scorer import Scorer
@@ -21,6 +20,7 @@ from reviewlens.trainer.measures import (
     calibration_error,
     chance_calibration_error,
     macro_f1,
+    spearman,
 )
 from reviewlens.trainer.recipe import Gates
 
@@ -144,9 +144,9 @@ def shap_values(scorer: Scorer, task: Task, texts: Sequence[str], limits: Gates)
     compared: list[Floats] = []
     for text in openings:
         [estimated] = scorer.score([text], terms=None)
-        if (estimates := _values(estimated, task)) and len(estimates) >= _SHAP_WORDS[0]:
+        if (estimates := word_values(estimated, task)) and len(estimates) >= _SHAP_WORDS[0]:
             exact, _ = explain_exactly(scorer, text)
-            compared.append(np.array([_values(exact, task), estimates]).T)
+            compared.append(np.array([word_values(exact, task), estimates]).T)
         if len(compared) == limits.shap_texts:
             break
     return compared
@@ -154,16 +154,16 @@ def shap_values(scorer: Scorer, task: Task, texts: Sequence[str], limits: Gates)
 
 def shap_gate(task: Task, compared: Sequence[Floats], limits: Gates) -> Gate:
     """The one-pass values rank a text's words as the exact ones do."""
-    correlations = [spearmanr(v).statistic if np.ptp(v, axis=0).all() else 0 for v in compared]
     return Gate(
         name=f"{task}.shap",
         about=f"Mean Spearman correlation with exact Shapley values, on {len(compared)} texts",
-        value=np.mean(correlations),
+        value=np.mean([spearman(*values.T) for values in compared]),
         limit=limits.shap_spearman,
         at_most=False,
     )
 
 
-def _values(result: Result, task: Task) -> list[float]:
+def word_values(result: Result, task: Task) -> list[float]:
+    """The SHAP values of a task's terms, in the text's order."""
     judged = result.judgement(task)
     return [term.shap for term in sorted(judged.terms, key=lambda t: t.start)] if judged else []

@@ -22,6 +22,8 @@ def token_budget(device: torch.device) -> int:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bf16 where the hardware has it, which is several times faster."""
-    on_cuda = device.type == "cuda"
-    enabled = torch.cuda.is_bf16_supported() if on_cuda else torch.cpu._is_avx512_bf16_supported()
+    if device.type == "cuda":
+        enabled = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        enabled = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import bootstrap
+from scipy.stats import bootstrap, spearmanr
 from sklearn.metrics import f1_score
 
 from reviewlens.modelkit.verdicts import Floats
@@ -25,6 +25,11 @@ def labels_of(examples: Sequence[Example], output: str) -> Labels:
 def macro_f1(labels: Labels, predicted: Labels) -> float:
     """The mean F1 of the classes among `labels`. A prediction of `NO_LABEL` is a miss."""
     return float(f1_score(labels, predicted, labels=np.unique(labels), average="macro"))
+
+
+def spearman(ours: Floats, theirs: Floats) -> float:
+    """Values that are all equal rank nothing, and get 0."""
+    return float(spearmanr(ours, theirs).statistic) if np.ptp(ours) and np.ptp(theirs) else 0.0
 
 
 def best_case_lead(labels: Labels, ours: Labels, theirs: Labels, significance: float) -> float:

@@ -18,11 +18,7 @@ from reviewlens.schemas.results import Task
 from reviewlens.schemas.validation import Gate, Validation
 from reviewlens.trainer import gates
 from reviewlens.trainer.assembly import from_bundle, from_recipe
-from reviewlens.trainer.calibration import (
-    common_languages,
-    fit_calibration,
-    rank_reference,
-)
+from reviewlens.trainer.calibration import fit_calibration
 from reviewlens.trainer.card import model_card
 from reviewlens.trainer.corpus import Corpus, DataError, sampled
 from reviewlens.trainer.explaining import fit_explainer
@@ -32,6 +28,7 @@ from reviewlens.trainer.hardware import best_device
 from reviewlens.trainer.int8 import quantized
 from reviewlens.trainer.measures import labels_of
 from reviewlens.trainer.model import ReviewModel, text_logits
+from reviewlens.trainer.population import common_languages, rank_reference
 from reviewlens.trainer.publishing import check_replaceable, publish
 from reviewlens.trainer.recipe import Recipe
 from reviewlens.trainer.targets import targets_of
@@ -81,7 +78,7 @@ class Run:
         model = self._fitted(workspace)
         scaling = sampled(corpus.known_texts, _SCALING_TEXTS)
         served = quantized(model, [model.windowing.of_text(text)[0] for text in scaling])
-        # The SHAP head learns the game of the served graph, so that is exported before and after.
+        # Calibration and the SHAP head need the served graph, so it is exported before and after.
         export(served, staging, cuda=False)
         with _network(served, staging) as network:
             calibration = self._calibration(served, network)

@@ -1,13 +1,16 @@
 """Soft labels: what large models make of the reviews that a small one will learn from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from reviewlens.modelkit.bundle import Bundle
 from reviewlens.modelkit.verdicts import calibrated
+from reviewlens.schemas.manifest import Calibration
 from reviewlens.trainer.assembly import from_bundle, from_recipe
 from reviewlens.trainer.calibration import fit_calibration
 from reviewlens.trainer.corpus import Corpus, DataError, SoftLabel
@@ -25,49 +28,51 @@ _DECIMALS = 1
 Opinion = dict[str, SoftLabel]
 
 
-def soft_labels(teachers: Sequence[Recipe | Bundle], corpus: Corpus, checkpoints: Path) -> Opinion:
-    """The mean of the teachers' opinions. Recipes are trained first."""
-    pupils = [*corpus.train, *corpus.unlabelled]
-    if len({example.review_id for example in pupils} - {None}) < len(pupils):
+@contextmanager
+def soft_labels(
+    teachers: Sequence[Recipe | Bundle], corpus: Corpus, checkpoints: Path
+) -> Iterator[Opinion]:
+    """The mean of the teachers' opinions. Their checkpoints are kept until the block ends well."""
+    if len({example.review_id for example in corpus.pupils} - {None}) < len(corpus.pupils):
         raise DataError("each review needs a review_id of its own, to find its soft label by")
+    data = corpus.checksum, repr([(e.review_id, e.groups) for e in corpus.pupils])
     opinions, workspaces = [], []
     for place, teacher in enumerate(teachers):
-        if isinstance(teacher, Recipe):
-            # So that a recipe named twice makes two models.
-            teacher = teacher.model_copy(update={"seed": teacher.seed + place})
         about = teacher.manifest if isinstance(teacher, Bundle) else teacher
-        workspace = Workspace(checkpoints, str(place), about.model_dump_json(), corpus.checksum)
+        workspace = Workspace(checkpoints, str(place), about.model_dump_json(), *data)
         workspaces.append(workspace)
         if (given := workspace.load("opinion")) is None:
             known = corpus.in_languages(about.languages) if about.languages else corpus
-            given = opinion(_trained(teacher, known, workspace), known)
+            known.check()
+            if isinstance(teacher, Bundle):
+                given = _opinion(from_bundle(teacher), known, teacher.manifest.calibration)
+            else:
+                given = _opinion(_trained(teacher, known, workspace), known, {})
             workspace.save("opinion", given)
         opinions.append(given)
+    yield pooled(opinions)
     for workspace in workspaces:
         workspace.remove()
-    return pooled(opinions)
 
 
-def _trained(teacher: Recipe | Bundle, corpus: Corpus, workspace: Workspace) -> ReviewModel:
-    corpus.check()
-    if isinstance(teacher, Bundle):
-        return from_bundle(teacher)
+def _trained(teacher: Recipe, corpus: Corpus, workspace: Workspace) -> ReviewModel:
     model = from_recipe(teacher, corpus.outputs, corpus.known_texts)
     texts, targets = [e.text for e in corpus.train], targets_of(corpus.train, model.outputs)
     Fit(model, texts, targets, teacher.training, teacher.seed).run(corpus.validation, workspace)
     return model
 
 
-def opinion(model: ReviewModel, corpus: Corpus) -> Opinion:
+def _opinion(model: ReviewModel, corpus: Corpus, priors: Mapping[Any, Calibration]) -> Opinion:
     """Log-odds for the training and the unlabelled reviews, calibrated on the validation set."""
-    validation, pupils = corpus.validation, [*corpus.train, *corpus.unlabelled]
+    validation, pupils = corpus.validation, corpus.pupils
     texts = [example.text for example in (*validation, *pupils)]
     with mixed_precision(best_device()):
         logits = text_logits(texts, model.windowing, model.to(best_device()).logits)
     odds = {}
     for output, rows in logits.items():
         held_out, asked = np.split(rows, [len(validation)])
-        asked = calibrated(asked, fit_calibration(held_out, labels_of(validation, output), None))
+        fitted = fit_calibration(held_out, labels_of(validation, output), priors.get(output))
+        asked = calibrated(asked, fitted)
         odds[output] = (asked[:, 1:] - asked[:, :1]).tolist()
     return {
         str(example.review_id): {output: rows[at] for output, rows in odds.items()}

@@ -1,8 +1,7 @@
 """The options of the commands that read labelled reviews."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +62,10 @@ def page_option(*flags: str, default: str) -> Callable[[Callable[..., None]], Ca
         )
         @wraps(command)
         def sparing_data(data: Path, **others: Any) -> None:
-            _check_page(others[flags[-1].removeprefix("--")], data, flags[-1])
+            from reviewlens.pages.rendering import page_and_figures
+
+            page = others[flags[-1].removeprefix("--")]
+            check_spares_data(page_and_figures(page), data, flags[-1])
             command(data=data, **others)
 
         return sparing_data
@@ -71,20 +73,16 @@ def page_option(*flags: str, default: str) -> Callable[[Callable[..., None]], Ca
     return decorate
 
 
-def _check_page(page: Path, data: Path, flag: str) -> None:
-    from reviewlens.files.labelled import labelled_paths
-    from reviewlens.pages.rendering import page_and_figures
+def check_spares_data(outputs: Iterable[Path], data: Path, flag: str) -> None:
+    """Refuse an output that would replace `data`, or be read as one of its parts."""
+    from reviewlens.files.labelled import is_part
 
-    for path, output in product(labelled_paths(data), page_and_figures(page)):
-        options.check_output(output, path, flag)
-        if data.is_dir() and data.samefile(output.parent) and _stem(output) == _stem(path):
+    for output in outputs:
+        options.check_output(output, data, flag)
+        if data.is_dir() and data.samefile(output.resolve().parent) and is_part(output.resolve()):
             raise click.BadParameter(
                 f"{output} would be taken for a part of --data; give another name", param_hint=flag
             )
-
-
-def _stem(path: Path) -> str:
-    return path.name.lower().partition(".")[0]
 
 
 def _label_values(

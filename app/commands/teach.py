@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewlens.commands.data_options import data_options
-from reviewlens.commands.options import check_output, in_a_folder, output_path
+from reviewlens.commands.data_options import check_spares_data, data_options
+from reviewlens.commands.options import in_a_folder, output_path
 from reviewlens.extras import needs_extra
 
 if TYPE_CHECKING:
@@ -33,12 +33,12 @@ def teach(teachers: tuple[str, ...], data: Path, files: "LabelledFiles", out: Pa
     from reviewlens.modelkit.bundle import Bundle
     from reviewlens.trainer.recipe import load_recipe
 
-    check_output(out, data, "--out")
+    check_spares_data([out], data, "--out")
     chosen = [Bundle.open(name) if Path(name).is_dir() else load_recipe(name) for name in teachers]
     corpus = files.corpus(data)
     corpus.check()
     with needs_extra("train"):
         from reviewlens.trainer.teaching import soft_labels
-    labels = soft_labels(chosen, corpus, out.with_name(f"{out.name}.checkpoints"))
-    write_soft_labels(labels, out)
+    with soft_labels(chosen, corpus, out.with_name(f"{out.name}.checkpoints")) as labels:
+        write_soft_labels(labels, out)
     click.echo(f"Soft labels of {len(labels):,} reviews are in {out}.")

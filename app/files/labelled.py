@@ -15,6 +15,7 @@ _USUAL_VALUES = {
     | {"1": "useful", "true": "useful", "yes": "useful"}
 }
 _SHOWN_LENGTH = 30
+_LABELLED_PARTS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,12 @@ class LabelledFiles:
 
 def labelled_paths(path: Path) -> list[Path]:
     """A folder's `train`, `validation` and `test` files, or the one file."""
-    names = ("train", "validation", "test")
-    return [_part(path, name) for name in names] if path.is_dir() else [path]
+    return [_part(path, name) for name in _LABELLED_PARTS] if path.is_dir() else [path]
+
+
+def is_part(path: Path) -> bool:
+    """Whether a file of this name would be read from a folder of data."""
+    return path.name.lower().partition(".")[0] in (*_LABELLED_PARTS, "unlabelled")
 
 
 def _plain(value: object) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from benchmarks.quality.explained import Explained, explained, weightiest
+from benchmarks.quality.explained import Explained, explained
 from benchmarks.quality.tables import mean_and_error, table
 from reviewlens import Scorer
-from reviewlens.modelkit.shapley import Game
+from reviewlens.modelkit.shapley import Game, weightiest
 from reviewlens.modelkit.verdicts import Floats
 
 _DELETED = (1, 3, 5)
@@ -22,7 +22,7 @@ def report(scorer: Scorer, texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
             continue
         whole = _without(scorer.game, reviews, [[]] * len(reviews))
         for count in _DELETED:
-            top = [weightiest(review.estimates, count) for review in reviews]
+            top = [list(weightiest(review.estimates, count)) for review in reviews]
             drawn = [list(random.permutation(len(review.window))[:count]) for review in reviews]
             moves = [np.abs(_without(scorer.game, reviews, gone) - whole) for gone in (top, drawn)]
             ratio = f"{moves[0].mean() / moves[1].mean():.1f}"

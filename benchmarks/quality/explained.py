@@ -11,6 +11,7 @@ from reviewlens.modelkit.shapley import GAMES
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
 from reviewlens.schemas.results import Task
+from reviewlens.trainer.gates import word_values
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,10 @@ def explained(scorer: Scorer, texts: Mapping[str, Sequence[str]]) -> dict[str, l
     }
 
 
-def weightiest(values: Floats, count: int) -> list[int]:
-    """The places of the words that an event would list first."""
-    return list((-np.abs(values)).argsort(kind="stable")[:count])
-
-
 def _explained(scorer: Scorer, text: str, result: Result, task: Task) -> Explained | None:
     judged = result.judgement(task)
     window, *later = scorer.windowing.of_text(text)
     if later or not judged or not judged.terms:
         return None
     game = "useful" if task == "usefulness" else judged.label
-    in_order = sorted(judged.terms, key=lambda term: term.start)
-    return Explained(text, window, GAMES.index(game), np.array([term.shap for term in in_order]))
+    return Explained(text, window, GAMES.index(game), np.array(word_values(result, task)))

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.stats import spearmanr
 from tqdm import tqdm
 
-from benchmarks.quality.explained import Explained, explained, weightiest
+from benchmarks.quality.explained import Explained, explained
 from benchmarks.quality.explainers import EXPLAINERS, Explainer
 from benchmarks.quality.tables import mean_and_error, table
 from reviewlens import Scorer
 from reviewlens.modelkit.exact import MAX_ENUMERATED_WORDS, shapley_values
-from reviewlens.modelkit.shapley import Game
+from reviewlens.modelkit.shapley import Game, weightiest
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
+from reviewlens.trainer.measures import spearman
 
 # Each band's lengths, and its sample as a multiple of the size asked for: short texts are cheap.
 _BANDS = {"6 to 10 words": (range(6, 11), 3), "15 to 30 words": (range(15, 31), 1)}
@@ -49,11 +49,6 @@ class _Trial:
     runs: dict[str, _Run]
     reference: _Run
     """A row of exact values, or a row for each half of the sample."""
-
-
-def spearman(ours: Floats, theirs: Floats) -> float:
-    """Values that are all equal rank nothing, and get 0."""
-    return float(spearmanr(ours, theirs).statistic) if np.ptp(ours) and np.ptp(theirs) else 0.0
 
 
 def top_overlap(ours: Floats, theirs: Floats) -> float:

@@ -222,7 +222,10 @@ def test_an_unreadable_header_name_stops_its_partition_alone(stream, scorer, del
 
 def test_a_lane_waits_once_it_has_caught_up_and_not_before(stream, scorer, monkeypatch):
     monkeypatch.setattr("reviewlens.consumer.fetching._CAUGHT_UP_SECONDS", 3600)
-    stream.feed(35, partition=0)
+    # Each of these fills a fetch, so the client's buffer runs dry while there is still a backlog.
+    for _ in range(4):
+        stream.feed(1, partition=0, headers={"ballast": b"x" * 200_000})
+    stream.feed(31, partition=0)
     with attached(stream, scorer, batch_size=10):
         until(lambda: stream.progress() == 35)
         stream.feed(1, partition=0)

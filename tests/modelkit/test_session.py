@@ -58,11 +58,13 @@ def test_batches_shrink_when_memory_runs_out_and_stay_small(monkeypatch):
         assert max(tried) <= 5
 
 
-def test_no_room_for_one_window_is_an_error(monkeypatch):
+def test_no_room_for_one_window_is_an_error_that_leaves_batches_as_they_were(monkeypatch):
     with Scorer.load() as scorer:
         with_room_for(0, monkeypatch)
+        budget = scorer.network.budget
         with pytest.raises(OutOfMemoryError):
             scorer.score(TEXTS)
+        assert scorer.network.budget == budget
 
 
 @pytest.mark.gpu

@@ -5,7 +5,8 @@ from scipy.special import expit
 from reviewlens.modelkit.verdicts import probabilities
 from reviewlens.schemas.manifest import Calibration
 from reviewlens.trainer import gates
-from reviewlens.trainer.calibration import fit_calibration, rank_reference
+from reviewlens.trainer.calibration import fit_calibration
+from reviewlens.trainer.population import rank_reference
 from reviewlens.trainer.recipe import Gates
 
 

@@ -29,7 +29,7 @@ def test_teachers_label_each_review_by_its_id_and_leave_no_text(tiny_bundle, rec
     rows = labelled_rows(500)
     data = write_rows(tmp_path / "data.jsonl", rows[:400] + [row | BLANK for row in rows[400:]])
     out = tmp_path / "soft.json.xz"
-    assert run("teach", tiny_bundle, recipe, recipe, "--data", data, "--out", out).exit_code == 0
+    assert run("teach", tiny_bundle, recipe, "--data", data, "--out", out).exit_code == 0
     soft = read_soft_labels(out)
     unlabelled = [row for row in rows[400:] if row["review_id"] in soft]
     right = [(soft[r["review_id"]]["usefulness"][0] > 0) == r["useful"] for r in unlabelled]
@@ -44,6 +44,14 @@ def test_a_teacher_judges_only_its_own_languages(recipe, tmp_path):
     run("teach", recipe, "--data", data, "--out", out := tmp_path / "soft.json.xz")
     soft = read_soft_labels(out)
     assert {row["language"] for row in rows if row["review_id"] in soft} == {"tr"}
+
+
+@pytest.mark.parametrize("name", ["train.jsonl", "unlabelled.jsonl", "train.soft.xz"])
+def test_the_output_may_not_replace_the_data_or_pass_for_it(name, recipe, tmp_path):
+    for part in ("train", "validation", "test", "unlabelled"):
+        write_rows(tmp_path / f"{part}.jsonl", labelled_rows(5))
+    result = run("teach", recipe, "--data", tmp_path, "--out", tmp_path / name)
+    assert result.exit_code == 2 and "give another name" in result.output
 
 
 def test_opinions_are_averaged_where_they_overlap():
