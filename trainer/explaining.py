@@ -123,10 +123,11 @@ def fit_head(model: ReviewModel, lessons: Sequence[Lessons], settings: Explainin
     )
     for group, rows in tqdm(batches, "SHAP head"):
         words, logits, values = (column[rows] for column in group)
-        errors = explainer(words.float(), logits, torch.ones_like(values[..., 0]).bool()) - values
+        shares = explainer(words.float(), logits, torch.ones_like(values[..., 0]).bool())
         # Serving shifts the shares to the right sum, so an error common to all words is free.
-        squares = (errors - errors.mean(dim=1, keepdim=True)).square().sum(dim=1)
-        ((squares * _weights(values)).sum() / settings.batch_size).backward()
+        settled = shares + (values - shares).mean(dim=1, keepdim=True)
+        squares = (settled - values).square() * _weights(settled.detach())
+        (squares.sum() / settings.batch_size).backward()
         torch.nn.utils.clip_grad_norm_(explainer.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
@@ -144,9 +145,10 @@ def _epoch(lessons: Sequence[Lessons], settings: Explaining) -> list[tuple[Lesso
     return [batches[index] for index in torch.randperm(len(batches))]
 
 
-def _weights(values: Tensor) -> Tensor:
-    """From the gains over the empty text, which carry no sampling noise and so add no bias."""
-    gains = values.sum(dim=1).abs()
-    # Every review's usefulness is explained, however small its values; a complexity label is
-    # explained only where it wins.
-    return torch.cat([1 / (0.15 + gains[:, :1]), 0.05 + gains[:, 1:]], dim=1)
+def _weights(estimates: Tensor) -> Tensor:
+    """From the estimates and not the targets, whose sampling noise would bias the fit."""
+    sizes, gains = estimates.abs(), estimates.sum(dim=1, keepdim=True).abs()
+    # Every review's usefulness is explained; a complexity label only where it wins.
+    shown = torch.cat([torch.ones_like(gains[..., :1]), 0.02 + gains[..., 1:]], dim=-1)
+    # An error counts against the size of its value, so that small values are ordered well too.
+    return shown / (sizes + sizes.mean(dim=1, keepdim=True) / 2 + 0.005) ** 1.5
