@@ -33,7 +33,8 @@ def test_teachers_label_each_review_by_its_id_and_leave_no_text(tiny_bundle, rec
     soft = read_soft_labels(out)
     unlabelled = [row for row in rows[400:] if row["review_id"] in soft]
     right = [(soft[r["review_id"]]["usefulness"][0] > 0) == r["useful"] for r in unlabelled]
-    assert len(right) > 70 and sum(right) > 0.95 * len(right)
+    # About three in ten fall in the held-out sets, and get no soft label.
+    assert len(right) > 50 and sum(right) > 0.95 * len(right)
     assert b"Setup" not in lzma.decompress(out.read_bytes())
     assert not list(tmp_path.glob("*.checkpoints"))
 
