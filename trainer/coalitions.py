@@ -1,7 +1,7 @@
 """Shapley values from the torch model, with the words deleted inside its input tensors.
 
-On a GPU, building each coalition in Python as `modelkit.shapley` does would take ten times as long
-as scoring it. A test holds the two ways to the same values.
+On a GPU, building each coalition in Python as `modelkit.shapley` does would leave the card
+waiting. A test holds the two ways to the same values.
 """
 
 from collections.abc import Mapping, Sequence

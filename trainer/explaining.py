@@ -24,7 +24,7 @@ _CANDIDATES_PER_TEXT = 3
 _LEAST_CHUNK = 32
 
 
-class Lessons(NamedTuple):
+class _Lessons(NamedTuple):
     """A row for each of some windows that have the same number of words."""
 
     words: Tensor
@@ -44,13 +44,13 @@ def fit_explainer(
     if (fitted := workspace.load("explainer")) is None:
         torch.manual_seed(seed)
         model.to(best_device()).eval()
-        windows = chosen_windows(model, game, texts, settings, seed)
-        fit_head(model, lessons_of(model, game, windows, settings, seed, workspace), settings)
+        windows = _chosen_windows(model, game, texts, settings, seed)
+        _fit_head(model, _lessons_of(model, game, windows, settings, seed, workspace), settings)
         workspace.save("explainer", fitted := model.explainer.state_dict())
     model.cpu().eval().explainer.load_state_dict(fitted)
 
 
-def chosen_windows(
+def _chosen_windows(
     model: ReviewModel, game: Game, texts: Sequence[str], settings: Explaining, seed: int
 ) -> list[Window]:
     """Random windows, but up to a third that state a complexity, which few reviews do."""
@@ -67,14 +67,14 @@ def chosen_windows(
 
 
 @torch.no_grad()
-def lessons_of(
+def _lessons_of(
     model: ReviewModel,
     game: Game,
     windows: Sequence[Window],
     settings: Explaining,
     seed: int,
     workspace: Workspace,
-) -> list[Lessons]:
+) -> list[_Lessons]:
     """The encoders are fixed by now, so their states are computed once."""
     alike = defaultdict(list)
     for window in windows:
@@ -92,9 +92,9 @@ def lessons_of(
                     workspace.save(name, values := _values(model, game, chunk, settings, random))
                 with mixed_precision(model.device):
                     states, logits, _ = model.read(model.inputs(chunk)).explainer_inputs
-                parts.append(Lessons(states.bfloat16(), logits, values.to(model.device)))
+                parts.append(_Lessons(states.bfloat16(), logits, values.to(model.device)))
                 bar.update(len(chunk))
-            lessons.append(Lessons(*map(torch.cat, zip(*parts, strict=True))))
+            lessons.append(_Lessons(*map(torch.cat, zip(*parts, strict=True))))
     return lessons
 
 
@@ -113,7 +113,7 @@ def _values(
     return torch.tensor(values).float()
 
 
-def fit_head(model: ReviewModel, lessons: Sequence[Lessons], settings: Explaining) -> None:
+def _fit_head(model: ReviewModel, lessons: Sequence[_Lessons], settings: Explaining) -> None:
     """Weighted least squares, whose optimum is the Shapley value however noisy the targets."""
     explainer = model.explainer.train()
     batches = [batch for _ in range(settings.epochs) for batch in _epoch(lessons, settings)]
@@ -134,7 +134,7 @@ def fit_head(model: ReviewModel, lessons: Sequence[Lessons], settings: Explainin
         schedule.step()
 
 
-def _epoch(lessons: Sequence[Lessons], settings: Explaining) -> list[tuple[Lessons, Tensor]]:
+def _epoch(lessons: Sequence[_Lessons], settings: Explaining) -> list[tuple[_Lessons, Tensor]]:
     batches = [
         (group, rows)
         for group in lessons

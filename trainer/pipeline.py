@@ -112,8 +112,9 @@ class Run:
                 )
         else:
             model = from_recipe(recipe, corpus.outputs, corpus.known_texts)
-        texts = [example.text for example in corpus.lessons]
-        targets = targets_of(corpus.lessons, model.outputs, recipe.training.temperature)
+        lessons = corpus.lessons
+        texts = [example.text for example in lessons]
+        targets = targets_of(lessons, model.outputs, recipe.training.temperature)
         if kept := [output for output in model.outputs if output not in corpus.outputs]:
             taught = text_logits(texts, model.windowing, model.logits)
             targets |= {output: softmax(taught[output], axis=1) for output in kept}

@@ -9,7 +9,7 @@ import click
 
 from reviewlens.commands import options
 
-# The values of `schemas.manifest.Task`, which would load pydantic for `--help`.
+# The values of `schemas.results.Task`, which would load pydantic for `--help`.
 TASKS = ("usefulness", "complexity")
 _LABEL_COLUMNS = {"usefulness": "useful", "complexity": "complexity", "appraisal": "appraisal"}
 

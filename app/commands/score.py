@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 
 def _names(ctx: click.Context, param: click.Parameter, names: str | None) -> tuple[str, ...] | None:
+    if names is None:
+        return None
     from pydantic import TypeAdapter
 
     from reviewlens.consumer.settings import Names
 
-    return None if names is None else TypeAdapter(Names).validate_python(names)
+    return TypeAdapter(Names).validate_python(names)
 
 
 @click.command()
