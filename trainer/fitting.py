@@ -16,7 +16,7 @@ from transformers import get_scheduler
 from reviewlens.modelkit.verdicts import Floats, deciding_windows, evidence
 from reviewlens.modelkit.windows import Window, window_size
 from reviewlens.trainer.corpus import LABELS, Example
-from reviewlens.trainer.hardware import best_device, mixed_precision
+from reviewlens.trainer.hardware import best_device, mixed_precision, token_budget
 from reviewlens.trainer.layers.encoders import TransformerEncoder
 from reviewlens.trainer.measures import labels_of, macro_f1
 from reviewlens.trainer.model import ReviewModel, task_of, text_logits
@@ -25,7 +25,9 @@ from reviewlens.trainer.recipe import Training
 from reviewlens.trainer.workspace import Workspace
 
 _CHECKPOINT = "classifiers"
+# Writing a large model takes a while, so it is written less often.
 _CHECKPOINT_SECONDS = 120
+_CHECKPOINT_PARAMETERS_PER_SECOND = 500_000
 _POOLED_BATCHES = 50
 # Bounds a batch's memory. Serving reads every window.
 _MAX_WINDOWS = 4
@@ -105,6 +107,8 @@ class Fit(nn.Module):
         if saved := workspace.load(_CHECKPOINT):
             self._restore(saved)
         progress, settings = self.progress, self.settings
+        size = sum(parameter.numel() for parameter in self.parameters())
+        interval = max(_CHECKPOINT_SECONDS, size / _CHECKPOINT_PARAMETERS_PER_SECOND)
         while (epoch := len(progress.history)) < settings.epochs:
             if progress.stale_epochs == settings.patience:
                 break
@@ -116,7 +120,7 @@ class Fit(nn.Module):
                 for batch in batches[progress.step :]:
                     self._step(batch, [cut[index] for index in batch])
                     bar.update()
-                    if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                    if time.monotonic() - saved_at > interval:
                         workspace.save(_CHECKPOINT, self._checkpoint())
                         saved_at = time.monotonic()
                 self._end_epoch(validation)
@@ -128,14 +132,19 @@ class Fit(nn.Module):
 
     def _step(self, batch: Sequence[int], cut: Sequence[Sequence[Window]]) -> None:
         self.train()
-        loss = self._loss(batch, cut)
-        loss.backward()
+        # Long reviews pass in several parts, so that memory does not depend on the batch.
+        tokens = sum(window_size(window) for windows in cut for window in windows)
+        parts = min(len(batch), math.ceil(tokens / token_budget(self.device)))
+        for part in range(parts):
+            rows = batch[part::parts]
+            loss = self._loss(rows, cut[part::parts]) * len(rows) / len(batch)
+            loss.backward()
+            self.progress.loss += loss.item()
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.schedule.step()
         self.progress.step += 1
-        self.progress.loss += loss.item()
 
     def _loss(self, batch: Sequence[int], cut: Sequence[Sequence[Window]]) -> Tensor:
         """A text's label is put on its deciding window, as it is when serving."""

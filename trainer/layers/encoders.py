@@ -1,6 +1,7 @@
 """The two kinds of encoder: a transformer, and a bag of character n-grams."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -12,6 +13,8 @@ from reviewlens.schemas.manifest import NgramSpec, TransformerSpec
 
 _ATTENTION = "reviewlens"
 _MASKED = -10_000.0
+# In these, only attention mixes tokens once they are embedded, so all else can skip the padding.
+_PACKABLE = ("bert", "distilbert", "roberta", "xlm-roberta")
 _NGRAM_SIZES = (3, 4, 5)
 _HASH_BASE = 1009
 
@@ -52,19 +55,31 @@ class TransformerEncoder(nn.Module):
     def forward(self, feed: Mapping[str, Tensor]) -> Encoding:
         owners = feed[f"{self.name}_words"]
         present = owners != PADDING
-        mask = torch.where(present, 0.0, _MASKED).to(self.body.dtype)
-        hidden = self.body(
-            input_ids=feed[f"{self.name}_ids"],
-            attention_mask=mask[:, None, None, :].expand(-1, 1, owners.shape[1], -1),
-            output_hidden_states=True,
-        ).hidden_states
+        hidden = self._hidden_states(feed[f"{self.name}_ids"], present)
         states = hidden[-1].float()
         sentence = states[:, 0] if self.pooling == "cls" else _means(present[:, None], states)[:, 0]
         numbers = torch.arange(feed["spelling"].shape[1], device=owners.device)
-        read = torch.cat([hidden[layer].detach() for layer in self.read_layers], dim=-1).float()
+        read = torch.cat([layer.detach() for layer in hidden], dim=-1).float()
         return Encoding(
             sentence, states, present, _means(owners[:, None] == numbers[:, None], read)
         )
+
+    def _hidden_states(self, ids: Tensor, present: Tensor) -> list[Tensor]:
+        """Those of `read_layers`. In torch, the batch passes as one row of its real tokens."""
+        mask = torch.where(present, 0.0, _MASKED).to(self.body.dtype)
+        run = partial(
+            self.body,
+            input_ids=ids,
+            attention_mask=mask[:, None, None, :].expand(-1, 1, ids.shape[1], -1),
+            output_hidden_states=True,
+        )
+        if torch.onnx.is_in_onnx_export() or self.body.config.model_type not in _PACKABLE:
+            hidden = run().hidden_states
+            return [hidden[layer] for layer in self.read_layers]
+        embeddings = self.body.get_submodule("embeddings")
+        with embeddings.register_forward_hook(lambda _, __, states: states[present][None]):
+            hidden = run(packed_from=present).hidden_states
+        return [_unpacked(hidden[layer], present) for layer in self.read_layers]
 
 
 class NgramEncoder(nn.Module):
@@ -99,11 +114,21 @@ def _means(members: Tensor, states: Tensor) -> Tensor:
     return (weights / weights.sum(dim=-1, keepdim=True).clamp(min=1)) @ states
 
 
+def _unpacked(row: Tensor, present: Tensor) -> Tensor:
+    """[1, tokens, ...] becomes [windows, positions, ...], with zeros for padding."""
+    return row.new_zeros(*present.shape, *row.shape[2:]).index_put_((present,), row[0])
+
+
 def _attend(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, **options: Any
 ) -> tuple[Tensor, None]:
     """Attention that exports as one ONNX operator, and so needs no pattern to be fused."""
     scale = options.get("scaling")
+    if (present := options.pop("packed_from", None)) is not None:
+        query, key, value = (
+            _unpacked(part.transpose(1, 2), present).transpose(1, 2) for part in (query, key, value)
+        )
+        return _attend(module, query, key, value, mask, **options)[0][present][None], None
     if not torch.onnx.is_in_onnx_export():
         attended = nn.functional.scaled_dot_product_attention(
             query, key, value, mask.to(query.dtype), options.get("dropout", 0.0), scale=scale
