@@ -6,21 +6,38 @@ for each row costs a third more time.
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from reviewlens.modelkit.windows import Window
 from reviewlens.trainer.model import ReviewModel
+from reviewlens.trainer.rounding import rounded_together
 
 # Seven bits: x86 without VNNI saturates when it adds products of eight-bit weights.
 _LINEAR_LIMIT = 63
 _EMBEDDING_LIMIT = 127
 # Evening out an input's channels costs a pass over it, so only outliers this large earn one.
 _OUTLIER_RATIO = 4.0
+_MOVED_TO_WEIGHTS = 0.7
 # Looking up a scale would take as long as looking up a row this narrow.
 _NARROW_ROW = 64
+
+
+class InputWatch:
+    """A hook that notes the range and the second moments of a linear layer's inputs."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        self.low, self.high = torch.zeros(2, linear.in_features)
+        self.moments = torch.zeros(linear.in_features, linear.in_features)
+        linear.register_forward_pre_hook(self._note)
+
+    def _note(self, _: nn.Module, inputs: tuple[Tensor]) -> None:
+        rows = inputs[0].flatten(0, -2)
+        self.low, self.high = self.low.minimum(rows.amin(0)), self.high.maximum(rows.amax(0))
+        # NumPy sees that the product is symmetric, and computes half of it.
+        values = rows.numpy()
+        self.moments += torch.from_numpy(values.T @ values)
 
 
 class Int8Linear(nn.Module):
@@ -31,18 +48,21 @@ class Int8Linear(nn.Module):
     smoothing: Tensor
     bias: Tensor
 
-    def __init__(self, linear: nn.Linear, low: Tensor, high: Tensor) -> None:
-        """`low` and `high` bound each channel of the input."""
+    def __init__(self, linear: nn.Linear, seen: InputWatch) -> None:
         super().__init__()
+        low, high = seen.low, seen.high
         reach = torch.maximum(-low, high).clamp(min=1e-6)
         self.smoothed = bool(reach.max() > _OUTLIER_RATIO * reach.median())
         # Part of an outlier's size moves from the input into the weights (SmoothQuant).
-        smoothing = (reach / reach.median()).clamp(min=1) ** (0.5 if self.smoothed else 0)
-        least = min(0.0, float((low / smoothing).min()))
+        smoothing = (reach / reach.median()).clamp(min=1) ** (_MOVED_TO_WEIGHTS * self.smoothed)
+        least = float((low / smoothing).min())
         self.step = max(float((high / smoothing).max()) - least, 1e-6) / 255
         self.zero = round(-least / self.step)
-        codes, scale = _rounded(linear.weight.detach() * smoothing, _LINEAR_LIMIT)
-        self.register_buffer("codes", codes.T.contiguous())
+        weight = linear.weight.detach() * smoothing
+        scale = _scales(weight, _LINEAR_LIMIT)
+        moments = seen.moments / smoothing.outer(smoothing)
+        codes = rounded_together((weight / scale).T.numpy(), moments.numpy(), _LINEAR_LIMIT)
+        self.register_buffer("codes", torch.from_numpy(codes))
         self.register_buffer("scale", scale.flatten())
         self.register_buffer("smoothing", 1 / smoothing)
         self.register_buffer("bias", linear.bias.detach().clone())
@@ -80,8 +100,8 @@ class Int8Embedding(nn.Module):
         self.dtype = torch.float32
         self.narrow = embedding.embedding_dim < _NARROW_ROW
         weight = embedding.weight.detach()
-        rows, scale = _rounded(weight.reshape(1, -1) if self.narrow else weight, _EMBEDDING_LIMIT)
-        self.register_buffer("rows", rows.reshape(weight.shape))
+        scale = _scales(weight.reshape(1, -1) if self.narrow else weight, _EMBEDDING_LIMIT)
+        self.register_buffer("rows", (weight / scale).round().to(torch.int8))
         self.register_buffer("scale", scale)
 
     def forward(self, ids: Tensor) -> Tensor:
@@ -92,10 +112,12 @@ class Int8Embedding(nn.Module):
 def quantized(model: ReviewModel, windows: Sequence[Window]) -> ReviewModel:
     """A copy with INT8 encoders, scaled for inputs like `windows`. The small heads stay floats."""
     model = copy.deepcopy(model).eval()
-    bounds = _input_bounds(model, windows)
-    for name, module in list(model.encoders.named_modules()):
+    modules = dict(model.encoders.named_modules())
+    seen = {name: InputWatch(m) for name, m in modules.items() if isinstance(m, nn.Linear)}
+    model.logits(windows)
+    for name, module in modules.items():
         if isinstance(module, nn.Linear):
-            model.encoders.set_submodule(name, Int8Linear(module, *bounds[name]))
+            model.encoders.set_submodule(name, Int8Linear(module, seen[name]))
         elif isinstance(module, nn.Embedding):
             model.encoders.set_submodule(name, Int8Embedding(module))
     return model
@@ -130,23 +152,5 @@ def _weight(codes: Tensor, scale: Tensor, smoothing: Tensor) -> Tensor:
     return codes.float() * scale * smoothing[:, None]
 
 
-def _rounded(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
-    scale = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / limit
-    return (weight / scale).round().to(torch.int8), scale
-
-
-def _input_bounds(
-    model: ReviewModel, windows: Sequence[Window]
-) -> dict[str, tuple[Tensor, Tensor]]:
-    bounds: dict[str, tuple[Tensor, Tensor]] = {}
-
-    def watch(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
-        low, high = inputs[0].flatten(0, -2).aminmax(dim=0)
-        least, most = bounds.get(name, (low, high))
-        bounds[name] = torch.minimum(least, low), torch.maximum(most, high)
-
-    for name, module in model.encoders.named_modules():
-        if isinstance(module, nn.Linear):
-            module.register_forward_pre_hook(partial(watch, name))
-    model.logits(windows)
-    return bounds
+def _scales(weight: Tensor, limit: int) -> Tensor:
+    return weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / limit
