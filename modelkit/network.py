@@ -1,5 +1,6 @@
 """Running a bundle's graph over many windows, on every core."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from reviewlens.schemas.manifest import Architecture
 
 # On the CPU a batch's activations should stay in cache; a GPU needs enough work to fill it.
 _TOKEN_BUDGET: dict[Device, int] = {"cpu": 512, "cuda": 32_768}
+_WINDOWS_AT_ONCE = 4096
 
 _Run = dict[str, NDArray[np.float32]]
 
@@ -51,6 +53,13 @@ class Network:
     def run(self, windows: Sequence[Window]) -> Outputs:
         """Score one or more windows, sorted by length and batched by a token budget."""
         return self.start(windows)()
+
+    def logits(self, windows: Sequence[Window]) -> dict[str, NDArray[np.float64]]:
+        """The logits alone, of any number of windows: few are held as arrays at a time."""
+        order = np.argsort([window_size(window) for window in windows], kind="stable")
+        parts = np.array_split(order, math.ceil(len(windows) / _WINDOWS_AT_ONCE))
+        runs = [self.run([windows[at] for at in part]).logits for part in parts]
+        return {name: np.concatenate([r[name] for r in runs])[order.argsort()] for name in runs[0]}
 
     def start(self, windows: Sequence[Window]) -> Callable[[], Outputs]:
         """Begin `run`, and return the call that waits for its outputs."""

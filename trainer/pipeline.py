@@ -215,7 +215,7 @@ def _network(served: ReviewModel, folder: Path, graph: Device = "cpu") -> closin
 
 
 def _graph_logits(texts: Sequence[str], served: ReviewModel, network: Network) -> dict[str, Floats]:
-    return text_logits(texts, served.windowing, lambda windows: network.run(windows).logits)
+    return text_logits(texts, served.windowing, network.logits)
 
 
 def _metrics(validation: Validation) -> dict[str, float]:

@@ -1,15 +1,17 @@
 """Soft labels: what large models make of the reviews that a small one will learn from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reviewlens.modelkit.bundle import Bundle
-from reviewlens.modelkit.verdicts import calibrated
+from reviewlens.modelkit.scorer import Scorer
+from reviewlens.modelkit.verdicts import Floats, calibrated
 from reviewlens.schemas.manifest import Calibration
 from reviewlens.trainer.assembly import from_bundle, from_recipe
 from reviewlens.trainer.calibration import fit_calibration
@@ -45,9 +47,9 @@ def soft_labels(
             known = corpus.in_languages(about.languages) if about.languages else corpus
             known.check()
             if isinstance(teacher, Bundle):
-                given = _opinion(from_bundle(teacher), known, teacher.manifest.calibration)
+                given = _opinion(partial(_asked, teacher), known, teacher.manifest.calibration)
             else:
-                given = _opinion(_trained(teacher, known, workspace), known, {})
+                given = _opinion(partial(_said, _trained(teacher, known, workspace)), known, {})
             workspace.save("opinion", given)
         opinions.append(given)
     yield pooled(opinions)
@@ -62,12 +64,27 @@ def _trained(teacher: Recipe, corpus: Corpus, workspace: Workspace) -> ReviewMod
     return model
 
 
-def _opinion(model: ReviewModel, corpus: Corpus, priors: Mapping[Any, Calibration]) -> Opinion:
+def _said(model: ReviewModel, texts: Sequence[str]) -> dict[str, Floats]:
+    with mixed_precision(best_device()):
+        return text_logits(texts, model.windowing, model.to(best_device()).logits)
+
+
+def _asked(bundle: Bundle, texts: Sequence[str]) -> dict[str, Floats]:
+    """The INT8 graph is the faster on a CPU, and torch on a GPU."""
+    if best_device().type != "cpu":
+        return _said(from_bundle(bundle), texts)
+    with Scorer(bundle) as scorer:
+        return text_logits(texts, scorer.windowing, scorer.network.logits)
+
+
+def _opinion(
+    judge: Callable[[Sequence[str]], dict[str, Floats]],
+    corpus: Corpus,
+    priors: Mapping[Any, Calibration],
+) -> Opinion:
     """Log-odds for the training and the unlabelled reviews, calibrated on the validation set."""
     validation, pupils = corpus.validation, corpus.pupils
-    texts = [example.text for example in (*validation, *pupils)]
-    with mixed_precision(best_device()):
-        logits = text_logits(texts, model.windowing, model.to(best_device()).logits)
+    logits = judge([example.text for example in (*validation, *pupils)])
     odds = {}
     for output, rows in logits.items():
         held_out, asked = np.split(rows, [len(validation)])
