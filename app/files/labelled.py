@@ -93,7 +93,7 @@ def labelled_paths(path: Path) -> list[Path]:
 
 def is_part(path: Path) -> bool:
     """Whether a file of this name would be read from a folder of data."""
-    return path.name.lower().partition(".")[0] in (*_LABELLED_PARTS, "unlabelled")
+    return any(_is_named(path, name) for name in (*_LABELLED_PARTS, "unlabelled"))
 
 
 def _plain(value: object) -> str:
@@ -102,8 +102,12 @@ def _plain(value: object) -> str:
     return "_".join(text.split()).removesuffix(".0")
 
 
+def _is_named(path: Path, name: str) -> bool:
+    return path.name.lower().startswith(f"{name}.")
+
+
 def _named(folder: Path, name: str) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.name.lower().startswith(f"{name}."))
+    return sorted(path for path in folder.iterdir() if _is_named(path, name))
 
 
 def _part(folder: Path, name: str) -> Path:
