@@ -13,6 +13,11 @@ from reviewlens.schemas.manifest import Architecture
 MAX_WORD_TOKENS = 12
 _MAX_WORD_LENGTH = 64
 _REMEMBERED_WORDS = 32_768
+# In a text that fills more windows than this, one telling sentence would drown in its window.
+_MOST_FULL_WINDOWS = 3
+_SHORT_WINDOW_SHARE = 0.5
+# Up to this length, saying something twice is emphasis.
+_EMPHATIC_WORDS = 4
 
 
 class Piece(NamedTuple):
@@ -56,7 +61,10 @@ class Windowing:
         return self.of_words(split_words(text))
 
     def of_words(self, words: Sequence[Word]) -> list[Window]:
-        """Consecutive windows that hold every word once; one empty window for no words."""
+        """Consecutive windows up to the last word; one empty window for no words.
+
+        They start at the first word, or in a text that repeats itself, at its last copy.
+        """
         pieces = [
             # Remembering giant words would let input decide how much memory is held.
             self._remembered(word)
@@ -64,22 +72,20 @@ class Windowing:
             else self._piece(word)
             for word in words
         ]
+        while start := _last_copy(pieces):
+            del pieces[:start]
+        room, size = self._room, window_size(pieces) - 2
+        if size <= room:
+            return [pieces]
+        if size > _MOST_FULL_WINDOWS * room:
+            room = max(MAX_WORD_TOKENS, int(room * _SHORT_WINDOW_SHARE))
         windows: list[Window] = []
         start = 0
-        while (stop := self._window_end(pieces, start)) < len(pieces):
+        while start < len(pieces):
+            stop = _window_end(pieces, start, room)
             windows.append(pieces[start:stop])
             start = stop
-        return [*windows, pieces[start:]]
-
-    def _window_end(self, pieces: Sequence[Piece], start: int) -> int:
-        used = sentence_end = 0
-        for index in range(start, len(pieces)):
-            used += pieces[index].size
-            if used > self._room:
-                return sentence_end or index
-            if pieces[index].ends_sentence and 2 * used > self._room:
-                sentence_end = index + 1
-        return len(pieces)
+        return windows
 
     def _piece(self, word: Word) -> Piece:
         tokens = tuple(
@@ -96,3 +102,27 @@ class Windowing:
             size=max([1, *map(len, tokens)]),
             ends_sentence=not set(".!?…").isdisjoint(punctuation(word[1])),
         )
+
+
+def _last_copy(pieces: Sequence[Piece]) -> int:
+    """Where the last copy starts, if most of the text is its opening said over again, or 0."""
+    if len(pieces) <= _EMPHATIC_WORDS:
+        return 0
+    spelt = "".join([piece.spelling for piece in pieces])
+    if (period := spelt.find(spelt[: len(spelt) // 2], 1)) < 0:
+        return 0
+    opening, start = spelt[:period], 0
+    while spelt.startswith(opening, start + period):
+        start += period
+    return spelt.count("<", 0, start)
+
+
+def _window_end(pieces: Sequence[Piece], start: int, room: int) -> int:
+    used = sentence_end = 0
+    for index in range(start, len(pieces)):
+        used += pieces[index].size
+        if used > room:
+            return sentence_end or index
+        if pieces[index].ends_sentence and 2 * used > room:
+            sentence_end = index + 1
+    return len(pieces)

@@ -5,12 +5,7 @@ import pytest
 from tests.behaviour.cases import cases, faults
 
 CASES = list(cases())
-KNOWN_WEAK = {("Useful sentence after filler", "en")}
-WEAK = pytest.mark.xfail(reason="filler in the same window drowns the sentence", strict=True)
-KINDS = [
-    pytest.param(*kind, marks=[WEAK] if kind in KNOWN_WEAK else [])
-    for kind in dict.fromkeys((case.kind, case.language) for case in CASES)
-]
+KINDS = list(dict.fromkeys((case.kind, case.language) for case in CASES))
 
 
 @pytest.mark.parametrize(("kind", "language"), KINDS)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from reviewlens import ReviewlensError, Scorer
 from reviewlens.modelkit.words import split_words
-from tests.modelkit.texts import reviews, texts
+from tests.modelkit.texts import numbered, reviews, texts
 
 USEFUL = "The battery lasts six hours, but the charging cable is too short to reach the desk."
-LONGEST = ("Kurulumu zor, İYİ değil 😀<br>" * 800)[:20_000]
+LONGEST = numbered("Kurulumu zor, İYİ değil 😀<br>", 800)[:20_000]
 
 
 def explained(result):

@@ -11,13 +11,14 @@ import pytest
 
 from reviewlens import Scorer
 from reviewlens.modelkit.session import DeviceError, OutOfMemoryError, Session
+from tests.modelkit.texts import numbered
 
 TEXTS = [
     "Setup took three hours and the manual did not help.",
     "Kurulumu çok kolay, sessiz çalışıyor ama kablosu kısa.",
     "Great, thanks!",
     "?",
-    "The strap is stiff. " * 300,
+    numbered("The strap is stiff.", 300),
 ]
 
 

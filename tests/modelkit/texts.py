@@ -27,3 +27,8 @@ reviews = st.lists(st.tuples(st.sampled_from(GAPS), st.sampled_from(WORDS)), max
     lambda pairs: "".join(gap + word for gap, word in pairs)
 )
 texts = reviews | st.text(st.characters(codec="utf-8"), max_size=40)
+
+
+def numbered(sentence, copies):
+    """A long text that does not repeat itself, and so is read to its full length."""
+    return " ".join(f"{number} {sentence}" for number in range(copies))

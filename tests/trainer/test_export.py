@@ -49,7 +49,10 @@ def test_a_graph_holds_neither_weights_nor_paths(folder, device):
 
 def test_padding_does_not_reach_the_torch_model(tiny_bundle):
     model = from_bundle(Bundle.open(tiny_bundle))
-    short, long = (model.windowing.of_text(text)[0] for text in ("Setup is hard", "Great " * 20))
+    short, long = (
+        model.windowing.of_text(text)[0]
+        for text in ("Setup is hard", "Great, " * 2 + "and the battery lasts for two whole days")
+    )
     alone, padded = (model.eval()(model.inputs(batch)) for batch in ([short], [short, long]))
     for one, other in zip(alone, padded, strict=True):
         assert one[0].detach().numpy() == pytest.approx(other[0, :3].detach().numpy(), abs=1e-4)

@@ -6,6 +6,8 @@ from statistics import mean
 
 import pytest
 
+from tests.modelkit.texts import numbered
+
 SHORT = "Battery lasts days"
 LONG = "The battery lasts two days but the menu is hard to learn and very slow"
 
@@ -31,7 +33,7 @@ def test_every_word_is_shown_with_its_value(cli):
 
 
 def test_a_text_of_several_windows_says_that_only_one_is_explained(cli):
-    assert "Only the part" in " ".join(cli("explain", f"{LONG}. " * 100).stdout.split())
+    assert "Only the part" in " ".join(cli("explain", numbered(LONG, 100)).stdout.split())
 
 
 def test_exact_values_are_the_shapley_values_of_the_served_scores(cli, scorer):
