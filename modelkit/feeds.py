@@ -35,8 +35,9 @@ def by_token_budget(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield batch
 
 
-def feed(windows: Sequence[Window], architecture: Architecture) -> Feed:
-    """`spelling` holds each word's characters; each transformer gets `_ids` and `_words`."""
+def feed(windows: Sequence[Window], architecture: Architecture, multiple: int = 1) -> Feed:
+    """`spelling` holds each word's characters; each transformer gets `_ids` and `_words`, padded
+    to a `multiple` of tokens."""
     pieces = list(chain.from_iterable(windows))
     word_counts = np.array([len(window) for window in windows])
     present = np.arange(max(1, word_counts.max())) < word_counts[:, None]
@@ -46,17 +47,20 @@ def feed(windows: Sequence[Window], architecture: Architecture) -> Feed:
     arrays = {"spelling": spelling}
     for position, (name, spec) in enumerate(architecture.transformers.items()):
         tokens = [piece.tokens[position] for piece in pieces]
-        arrays[f"{name}_ids"], arrays[f"{name}_words"] = _pad(tokens, present, spec)
+        arrays[f"{name}_ids"], arrays[f"{name}_words"] = _pad(tokens, present, spec, multiple)
     return arrays
 
 
 def _pad(
-    tokens: Sequence[Sequence[int]], present: NDArray[np.bool_], spec: TransformerSpec
+    tokens: Sequence[Sequence[int]],
+    present: NDArray[np.bool_],
+    spec: TransformerSpec,
+    multiple: int,
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     per_word = np.zeros(present.shape, np.int64)
     per_word[present] = list(map(len, tokens))
     last = per_word.sum(axis=1, keepdims=True) + 1
-    columns = np.arange(last.max() + 1)
+    columns = np.arange((last.max() // multiple + 1) * multiple)
     inner = (columns > 0) & (columns < last)
     ids = np.where(columns == last, spec.last_token, spec.pad_token)
     ids[:, 0] = spec.first_token

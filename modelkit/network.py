@@ -18,6 +18,8 @@ from reviewlens.schemas.manifest import Architecture
 
 # On the CPU a batch's activations should stay in cache; a GPU needs enough work to fill it.
 _TOKEN_BUDGET: dict[Device, int] = {"cpu": 512, "cuda": 32_768}
+# With a mask, CUDA's fused attention takes only such lengths, and others a slower kernel.
+_TOKEN_MULTIPLE: dict[Device, int] = {"cpu": 1, "cuda": 4}
 _WINDOWS_AT_ONCE = 4096
 
 _Run = dict[str, NDArray[np.float32]]
@@ -40,7 +42,7 @@ class Network:
         self, graph: Path, architecture: Architecture, device: Device, threads: int | None
     ) -> None:
         self._session = Session(graph, device)
-        self._architecture = architecture
+        self._feed = partial(feed, architecture=architecture, multiple=_TOKEN_MULTIPLE[device])
         self.budget = _TOKEN_BUDGET[device]
         """The most tokens in one run of the graph, padding included."""
         if threads is None:
@@ -65,7 +67,7 @@ class Network:
         """Begin `run`, and return the call that waits for its outputs."""
         batches = list(by_token_budget([window_size(window) for window in windows], self.budget))
         # Made here: on the graph's threads, each NumPy call would queue for the GIL anew.
-        feeds = (feed([windows[at] for at in batch], self._architecture) for batch in batches)
+        feeds = (self._feed([windows[at] for at in batch]) for batch in batches)
         return partial(_in_order, self._pool.map(self._run, feeds), batches, windows)
 
     def warm_up(self, window: Window) -> None:

@@ -11,7 +11,7 @@ from reviewlens.modelkit.feeds import Feed
 from reviewlens.schemas.errors import ReviewlensError
 
 _PROVIDERS: dict[Device, str] = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-# By design, ONNX Runtime keeps on the CPU what is computed from shapes and integer inputs alone.
+# By design, ONNX Runtime keeps on the CPU what is computed from shapes and small constants.
 _INDEX_OPERATORS = frozenset(
     {"Add", "Clip", "Div", "Max", "Mod", "Mul", "Range", "ReduceSum", "Sub"}
     | {"Cast", "Equal", "Greater", "Not", "Where"}

@@ -1,7 +1,10 @@
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from reviewlens.modelkit.feeds import by_token_budget
+from reviewlens.modelkit.bundle import STARTER
+from reviewlens.modelkit.feeds import by_token_budget, feed
+from reviewlens.modelkit.session import Session
 from reviewlens.modelkit.windows import window_size
 from reviewlens.modelkit.words import split_words
 from tests.modelkit.texts import WORDS, numbered, texts
@@ -55,3 +58,14 @@ def test_batches_hold_each_index_once_and_keep_to_the_budget(sizes):
 
 def test_a_little_padding_is_preferred_to_another_run_but_not_a_lot():
     assert list(by_token_budget([10, 100, 12, 95, 4], 512)) == [[1, 3], [2, 0, 4]]
+
+
+@pytest.mark.parametrize("words", range(5))
+def test_padding_to_a_multiple_for_a_gpu_changes_no_output(scorer, words):
+    windows = scorer.windowing.of_text(" ".join(["it", "is", "not", "easy"][:words]))
+    tight, padded = (feed(windows, scorer.manifest.architecture, n) for n in (1, 4))
+    assert tight["minilm_ids"].shape[1] == words + 2
+    assert padded["minilm_ids"].shape[1] == (4 if words <= 2 else 8)
+    before, after = map(Session(STARTER / "cpu.onnx", "cpu").run, (tight, padded))
+    for name, values in before.items():
+        assert after[name] == pytest.approx(values, abs=0.01)

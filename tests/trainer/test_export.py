@@ -6,6 +6,7 @@ import pytest
 
 from reviewlens.modelkit.bundle import STARTER, Bundle
 from reviewlens.trainer.assembly import from_bundle
+from tests.modelkit.cuda_kernels import without_kernel
 
 
 @pytest.fixture(params=["tiny", "starter"])
@@ -25,6 +26,10 @@ def test_attention_is_fused_and_no_scale_comes_from_the_batch(folder):
     assert operators["MatMulIntegerToFloat"] == 6 * layers
     assert operators["QuantizeLinear"] == 4 * layers, "query, key and value share one"
     assert not any(name.startswith("DynamicQuantize") for name in operators)
+
+
+def test_every_operator_of_the_fp16_graph_has_a_cuda_kernel(tiny_bundle):
+    assert without_kernel(tiny_bundle / "cuda.onnx") == set()
 
 
 def test_every_gru_knows_its_lengths(folder):
@@ -49,10 +54,8 @@ def test_a_graph_holds_neither_weights_nor_paths(folder, device):
 
 def test_padding_does_not_reach_the_torch_model(tiny_bundle):
     model = from_bundle(Bundle.open(tiny_bundle))
-    short, long = (
-        model.windowing.of_text(text)[0]
-        for text in ("Setup is hard", "Great, " * 2 + "and the battery lasts for two whole days")
-    )
+    texts = "Setup is hard", "Great, and the battery lasts for two whole days"
+    short, long = (model.windowing.of_text(text)[0] for text in texts)
     alone, padded = (model.eval()(model.inputs(batch)) for batch in ([short], [short, long]))
     for one, other in zip(alone, padded, strict=True):
         assert one[0].detach().numpy() == pytest.approx(other[0, :3].detach().numpy(), abs=1e-4)
