@@ -33,7 +33,6 @@ class Passage:
     words: Sequence[Word]
     starts: Sequence[int]
     windows: Sequence[Window]
-    """They end with the last word, and may start after the first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +83,7 @@ class Judge:
         scores = probabilities(logits[chosen], calibration).tolist()
         verdicts, first_window = [], 0
         for passage, window, row in zip(passages, chosen, scores, strict=True):
-            first_word = len(passage.words) - sum(
-                map(len, passage.windows[window - first_window :])
-            )
+            first_word = sum(map(len, passage.windows[: window - first_window]))
             verdicts.append(_Verdict(passage, window, first_word, row))
             first_window += len(passage.windows)
         return verdicts

@@ -44,7 +44,7 @@ class Network:
         self._session = Session(graph, device)
         self._feed = partial(feed, architecture=architecture, multiple=_TOKEN_MULTIPLE[device])
         self.budget = _TOKEN_BUDGET[device]
-        """The most tokens in one run of the graph, padding included."""
+        """The most tokens in one run of the graph, with each window padded to the longest."""
         if threads is None:
             # Unlike the standard library's count, this one respects a container's CPU quota.
             from joblib import cpu_count

@@ -14,6 +14,7 @@ from reviewlens.modelkit.bundle import Bundle, BundleError, Device, graph_file
 from reviewlens.modelkit.judging import Judge, Passage
 from reviewlens.modelkit.language import detect_language, identifier
 from reviewlens.modelkit.network import Network, Outputs
+from reviewlens.modelkit.repeats import first_copies
 from reviewlens.modelkit.shapley import GAMES, Game
 from reviewlens.modelkit.verdicts import Floats, evidence
 from reviewlens.modelkit.windows import Window, Windowing
@@ -158,12 +159,15 @@ class Scorer:
         if text is None or not text.strip():
             return _NO_TEXT
         words = split_words(text)
+        starts = word_starts(text, words)
+        if len(kept := first_copies(words)) < len(words):
+            words, starts = [words[at] for at in kept], [starts[at] for at in kept]
         language = detect_language(words, self.manifest.languages)
         if language not in self.manifest.languages:
             return Result(
                 status="unsupported_language", language=language, usefulness=None, complexity=None
             )
-        return Passage(language, words, word_starts(text, words), self.windowing.of_words(words))
+        return Passage(language, words, starts, self.windowing.of_words(words))
 
     def _passes_probes(self) -> bool:
         probes = self.manifest.probes

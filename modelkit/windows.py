@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from reviewlens.modelkit.repeats import first_copies
 from reviewlens.modelkit.words import Word, fold, punctuation, split_words
 from reviewlens.schemas.manifest import Architecture
 
@@ -16,8 +17,6 @@ _REMEMBERED_WORDS = 32_768
 # In a text that fills more windows than this, one telling sentence would drown in its window.
 _MOST_FULL_WINDOWS = 3
 _SHORT_WINDOW_SHARE = 0.5
-# Up to this length, saying something twice is emphasis.
-_EMPHATIC_WORDS = 4
 
 
 class Piece(NamedTuple):
@@ -57,14 +56,12 @@ class Windowing:
         self._remembered = lru_cache(_REMEMBERED_WORDS)(self._piece)
 
     def of_text(self, text: str) -> list[Window]:
-        """The windows of `text`."""
-        return self.of_words(split_words(text))
+        """The windows of `text`, less its padding by repetition."""
+        words = split_words(text)
+        return self.of_words([words[at] for at in first_copies(words)])
 
     def of_words(self, words: Sequence[Word]) -> list[Window]:
-        """Consecutive windows up to the last word; one empty window for no words.
-
-        They start at the first word, or in a text that repeats itself, at its last copy.
-        """
+        """Consecutive windows that hold every word once; one empty window for no words."""
         pieces = [
             # Remembering giant words would let input decide how much memory is held.
             self._remembered(word)
@@ -72,8 +69,6 @@ class Windowing:
             else self._piece(word)
             for word in words
         ]
-        while start := _last_copy(pieces):
-            del pieces[:start]
         room, size = self._room, window_size(pieces) - 2
         if size <= room:
             return [pieces]
@@ -102,19 +97,6 @@ class Windowing:
             size=max([1, *map(len, tokens)]),
             ends_sentence=not set(".!?…").isdisjoint(punctuation(word[1])),
         )
-
-
-def _last_copy(pieces: Sequence[Piece]) -> int:
-    """Where the last copy starts, if most of the text is its opening said over again, or 0."""
-    if len(pieces) <= _EMPHATIC_WORDS:
-        return 0
-    spelt = "".join([piece.spelling for piece in pieces])
-    if (period := spelt.find(spelt[: len(spelt) // 2], 1)) < 0:
-        return 0
-    opening, start = spelt[:period], 0
-    while spelt.startswith(opening, start + period):
-        start += period
-    return spelt.count("<", 0, start)
 
 
 def _window_end(pieces: Sequence[Piece], start: int, room: int) -> int:

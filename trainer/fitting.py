@@ -29,8 +29,8 @@ _CHECKPOINT = "classifiers"
 _CHECKPOINT_SECONDS = 120
 _CHECKPOINT_PARAMETERS_PER_SECOND = 500_000
 _POOLED_BATCHES = 50
-# Bounds a batch's memory. Serving reads every window.
-_MAX_WINDOWS = 4
+# Bounds the time spent on one text. Serving reads every window.
+_MAX_WINDOWS = 8
 
 
 @dataclass
@@ -132,7 +132,7 @@ class Fit(nn.Module):
 
     def _step(self, batch: Sequence[int], cut: Sequence[Sequence[Window]]) -> None:
         self.train()
-        # Long reviews pass in several parts, so that memory does not depend on the batch.
+        # Long reviews pass in several parts, which bounds the memory of a step.
         tokens = sum(window_size(window) for windows in cut for window in windows)
         parts = min(len(batch), math.ceil(tokens / token_budget(self.device)))
         for part in range(parts):

@@ -16,7 +16,7 @@ def best_device() -> torch.device:
 
 
 def token_budget(device: torch.device) -> int:
-    """The tokens of one batch, where no gradient is kept."""
+    """The tokens of one pass through a model."""
     return 65_536 if device.type == "cuda" else 2048
 
 

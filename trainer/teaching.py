@@ -73,7 +73,7 @@ def _asked(bundle: Bundle, texts: Sequence[str]) -> dict[str, Floats]:
     """The INT8 graph is the faster on a CPU, and torch on a GPU."""
     if best_device().type != "cpu":
         return _said(from_bundle(bundle), texts)
-    with Scorer(bundle) as scorer:
+    with Scorer.load(bundle.folder) as scorer:
         return text_logits(texts, scorer.windowing, scorer.network.logits)
 
 

@@ -10,6 +10,7 @@ from reviewlens import Result, Scorer
 from reviewlens.modelkit.shapley import GAMES
 from reviewlens.modelkit.verdicts import Floats
 from reviewlens.modelkit.windows import Window
+from reviewlens.modelkit.words import split_words
 from reviewlens.schemas.results import Task
 from reviewlens.trainer.gates import word_values
 
@@ -42,8 +43,8 @@ def explained(scorer: Scorer, texts: Mapping[str, Sequence[str]]) -> dict[str, l
 
 def _explained(scorer: Scorer, text: str, result: Result, task: Task) -> Explained | None:
     judged = result.judgement(task)
-    window, *later = scorer.windowing.of_text(text)
-    if later or not judged or not judged.terms:
+    window, *_ = scorer.windowing.of_text(text)
+    if len(window) < len(split_words(text)) or not judged or not judged.terms:
         return None
     game = "useful" if task == "usefulness" else judged.label
     return Explained(text, window, GAMES.index(game), np.array(word_values(result, task)))

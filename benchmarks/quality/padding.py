@@ -6,6 +6,7 @@ from benchmarks.quality.tables import share, table
 from reviewlens import Scorer
 from reviewlens.schemas.reviews import MAX_TEXT_LENGTH
 from tests.behaviour.cases import MEDIAN_RANK, PRAISES, REPEATS, praised, repeated
+from tests.modelkit.texts import numbered
 
 
 def report(scorer: Scorer, texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -19,6 +20,7 @@ def report(scorer: Scorer, texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
     paddings = {
         "None": [text for text, _ in useless],
         **{f"Repeated {n} times": [repeated(text, n) for text, _ in useless] for n in REPEATS},
+        "Repeated 20 times, numbered": [numbered(text, 20) for text, _ in useless],
         **{f"Praise × {n}": [praised(*review, n) for review in useless] for n in PRAISES},
     }
     yield table(

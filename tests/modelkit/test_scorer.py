@@ -59,7 +59,8 @@ def test_a_result_does_not_depend_on_its_batch(scorer, batch):
 
 
 def test_results_keep_their_order_through_many_chunks(scorer, monkeypatch):
-    mixed = [USEFUL, None, "Çok güzel", "Батарея держит всего два часа.", USEFUL * 9, " ", "?"] * 3
+    long = numbered(USEFUL, 20)
+    mixed = [USEFUL, None, "Çok güzel", "Батарея держит всего два часа.", long, " ", "?"] * 3
     whole = scorer.score(mixed)
     monkeypatch.setattr(scorer.network, "budget", 1)
     for one, other in zip(whole, scorer.score(mixed), strict=True):

@@ -1,6 +1,7 @@
 """What the shipped bundle must get right, on model-written reviews."""
 
 import unicodedata
+from random import Random
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_an_unstated_complexity_is_not_explained(scorer):
 
 
 def test_a_useful_last_sentence_counts(scorer):
-    filler = "I love it. Thanks so much. " * 700
+    filler = " ".join(Random(0).choices(["I love it.", "Thanks so much.", "Great!"], k=1500)) + " "
     [without, result] = scorer.score([filler, filler + USEFUL[0]])
     assert (without.usefulness.label, result.usefulness.label) == ("useless", "useful")
     assert result.usefulness.terms[0].start >= len(filler)

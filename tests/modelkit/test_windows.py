@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewlens.modelkit.bundle import STARTER
@@ -7,15 +7,13 @@ from reviewlens.modelkit.feeds import by_token_budget, feed
 from reviewlens.modelkit.session import Session
 from reviewlens.modelkit.windows import window_size
 from reviewlens.modelkit.words import split_words
-from tests.modelkit.texts import WORDS, numbered, texts
+from tests.modelkit.texts import numbered, texts
 
 
 @given(texts)
-def test_windows_fit_the_encoder_and_leave_out_nothing_but_repeats(scorer, text):
-    windows = scorer.windowing.of_text(text)
-    read = [piece.spelling for window in windows for piece in window]
-    every = [scorer.windowing.of_words([word])[0][0].spelling for word in split_words(text)]
-    assert every[len(every) - len(read) :] == read and set(every) == set(read)
+def test_windows_hold_every_word_once_and_fit_the_encoder(scorer, text):
+    windows = scorer.windowing.of_words(words := split_words(text))
+    assert sum(map(len, windows)) == len(words)
     assert max(map(window_size, windows)) <= scorer.manifest.architecture.window_tokens
 
 
@@ -29,24 +27,6 @@ def test_only_a_very_long_text_gets_short_windows(scorer):
     long, very_long = (scorer.windowing.of_text(numbered("It is good.", n)) for n in (40, 200))
     assert max(map(window_size, very_long)) <= 65 < max(map(window_size, long))
     assert sum(map(len, very_long)) == 800
-
-
-@given(st.lists(st.sampled_from(WORDS), min_size=5, max_size=60), st.integers(2, 20))
-@example(["easy"] * 9, 2)
-def test_a_repeated_review_is_read_as_it_is_once(scorer, words, times):
-    once, repeated = (scorer.windowing.of_text(f"{' '.join(words)} ends. " * n) for n in (1, times))
-    assert repeated == once
-
-
-def test_terms_of_a_repeated_review_lie_in_its_last_copy(scorer):
-    text = "The battery lasts two days. "
-    once, thrice = (result.usefulness for result in scorer.score([text, text * 3]))
-    assert thrice.score == once.score
-    assert [term.start - 2 * len(text) for term in thrice.terms] == [t.start for t in once.terms]
-
-
-def test_a_word_said_twice_for_emphasis_is_read_twice(scorer):
-    assert len(scorer.windowing.of_text("çok çok çok güzel")[0]) == 4
 
 
 @given(st.lists(st.integers(2, 128), max_size=200))
