@@ -58,7 +58,9 @@ class Network:
 
     def logits(self, windows: Sequence[Window]) -> dict[str, NDArray[np.float64]]:
         """The logits alone, of any number of windows: few are held as arrays at a time."""
-        order = np.argsort([window_size(window) for window in windows], kind="stable")
+        # Windows of one size still differ in what each encoder reads, and are padded to the most.
+        totals = [sum(len(ids) for piece in window for ids in piece.tokens) for window in windows]
+        order = np.lexsort((totals, [window_size(window) for window in windows]))
         parts = np.array_split(order, math.ceil(len(windows) / _WINDOWS_AT_ONCE))
         runs = [self.run([windows[at] for at in part]).logits for part in parts]
         return {name: np.concatenate([r[name] for r in runs])[order.argsort()] for name in runs[0]}
