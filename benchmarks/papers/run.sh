@@ -1,9 +1,12 @@
 #!/bin/sh
-# Continues the runs in this folder, at the settings that two cores allow, and updates the docs.
+# Makes the runs in this folder, at the settings that two cores allow, and updates the docs.
 # Usage, from the repository's root: benchmarks/papers/run.sh DATA
 set -eu
 data=${1:?give the folder of labelled reviews}
 out=benchmarks/papers
+berturk=dbmdz/bert-base-turkish-cased
+mbert=google-bert/bert-base-multilingual-cased
+minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 
 study() {
     reviewlens study "$@" --data "$data" --out $out --frozen-embeddings
@@ -11,9 +14,9 @@ study() {
 }
 
 study complexity --epochs 3
-# The two fine-tuned Turkish BERTs are left out: with a stand-in they would only repeat `mbert`.
-study usefulness --epochs 2 \
-    --stand-in dbmdz/bert-base-turkish-cased=google-bert/bert-base-multilingual-cased \
-    --only tfidf --only xlmr-lr --only bert-lr --only xlmr-svm --only bert-svm \
-    --only xlmr --only distilroberta --only mbert --only concat \
-    --only weighted-sum --only attention --only roberta
+study usefulness --epochs 2 --only xlmr --only mbert
+# With multilingual BERT standing in, these two would only repeat `mbert`.
+study usefulness --epochs 1 --only turkish-bert --only turkish-bert-222 \
+    --stand-in $berturk=distilbert/distilbert-base-multilingual-cased \
+    --stand-in dbmdz/bert-base-turkish-128k-cased=$minilm
+study usefulness --epochs 1 --stand-in $berturk=$mbert
