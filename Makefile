@@ -45,11 +45,12 @@ quality: .venv/all
 	@test -n "$(DATA)" || { echo "Name a folder of labelled reviews: make quality DATA=reviews/"; exit 2; }
 	@$(BIN)/python -m benchmarks.quality "$(DATA)" $(OPTIONS)
 
+SOFT_LABELS = distillation/soft-labels.json.xz
 starter: .venv/all
 	@test -n "$(DATA)" || { echo "Name the labelled reviews: make starter DATA=reviews/"; exit 2; }
 	$(BIN)/python distillation/assemble.py "$(DATA)" .cache/distillation
 	$(BIN)/reviewlens train distillation/starter.toml --data .cache/distillation \
-		--soft-labels distillation/soft-labels.json.xz \
+		--soft-labels "$(SOFT_LABELS)" \
 		--reference "$(DATA)/unlabelled.jsonl.gz" --out modelkit/starter
 
 .cache/peers/installed: benchmarks/peers.txt | $(BIN)/uv
